@@ -1,0 +1,62 @@
+"""A labelled photograph, and the words that people label it with."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from retigrade.errors import RetigradeError
+from retigrade.grades import GRADE_NAMES
+from retigrade.photos.identity import Eye
+from retigrade.tables import plain_word
+
+Split = Literal["train", "val", "test"]
+
+SPLITS: tuple[Split, Split, Split] = ("train", "val", "test")
+SPLIT_WORDS: dict[str, Split] = {
+    **dict.fromkeys(("train", "training"), SPLITS[0]),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), SPLITS[1]),
+    **dict.fromkeys(("test", "testing"), SPLITS[2]),
+}
+_GRADE_WORDS = {
+    stem + ending: grade
+    for grade, stems in enumerate(
+        [
+            ("none", "no", "noapparent", "normal", "healthy"),
+            ("mild", "mildnonproliferative"),
+            ("moderate", "moderatenonproliferative"),
+            ("severe", "severenonproliferative"),
+            ("proliferative", "proliferate", "pdr"),
+        ]
+    )
+    for stem in stems
+    for ending in ("", "dr", "npdr", "retinopathy", "diabeticretinopathy")
+}
+_NUMBERED = re.compile(r"(?:grade|class|level|dr)?[ _]*0*([0-4])(?:[.,]0*)?(?![\d.,])(.*)", re.I)
+
+
+@dataclass(frozen=True)
+class Example:
+    path: Path
+    grade: int | None
+    dme: bool | None = None
+    patient: str = ""
+    eye: Eye | None = None
+    split: Split | None = None
+    source: str = ""
+
+
+def parse_grade(text: str) -> int:
+    """Read `2`, `Moderate`, `No_DR` or `4 - Proliferate_DR`."""
+    numbered = _NUMBERED.fullmatch(text)
+    name = plain_word(numbered[2] if numbered else text)
+    named = _GRADE_WORDS.get(name)
+    if numbered and not name:
+        return int(numbered[1])
+    if named is None:
+        raise RetigradeError(f"{text!r} is not a grade; use 0 to 4, or {', '.join(GRADE_NAMES)}")
+    if numbered and int(numbered[1]) != named:
+        raise RetigradeError(
+            f"the number and the name in {text!r} disagree: {GRADE_NAMES[named]} is grade {named}"
+        )
+    return named

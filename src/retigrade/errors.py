@@ -1,0 +1,26 @@
+"""Errors whose message is meant for the user, and is shown without a traceback."""
+
+from pydantic import ValidationError
+
+
+class RetigradeError(Exception):
+    """Something in the user's input or set-up stops the job."""
+
+
+class UnreadableError(RetigradeError):
+    """A file gives no picture."""
+
+
+class NotFundusError(RetigradeError):
+    """A file says of itself that it is no colour fundus photograph."""
+
+
+def describe_invalid(error: ValidationError) -> str:
+    """Name each setting that was refused, and why, on one line."""
+    problems = []
+    for problem in error.errors():
+        where = ".".join(str(part) for part in problem["loc"])
+        unknown = problem["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+        why = "no such setting" if unknown else problem["msg"].removeprefix("Value error, ")
+        problems.append(f"{where}: {why}" if where else why)
+    return "; ".join(problems)

@@ -1,0 +1,1 @@
+"""Metrics, and fitting cut points and probabilities."""

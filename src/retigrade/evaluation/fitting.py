@@ -1,0 +1,58 @@
+"""Fit cut points and probabilities to validation data."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from retigrade.evaluation.metrics import Grades, quadratic_kappa
+from retigrade.grades import GRADE_COUNT, REFERABLE_GRADE
+from retigrade.models.calibration import Calibration, Logistic, RawOutputs, Values, severity
+
+UNKNOWN = -1
+"""Stands for a missing grade or oedema label."""
+
+_HALFWAY = np.arange(GRADE_COUNT - 1) + 0.5
+_SOFTNESS = 0.1  # of a grade
+_PULL_TO_HALFWAY = 2.0  # in photographs' worth of kappa, for a cut point one grade away
+_MIN_DME_LABELS = 10  # of each kind
+
+
+def fit_calibration(outputs: RawOutputs, grades: Grades, dme: Grades) -> Calibration:
+    graded, dme_known = grades != UNKNOWN, dme != UNKNOWN
+    scores = severity(outputs)[graded]
+    has_dme = "dme" in outputs and min((dme == 0).sum(), (dme == 1).sum()) >= _MIN_DME_LABELS
+    return Calibration.model_validate(
+        {
+            "cut_points": fit_cut_points(scores, grades[graded]).round(4).tolist(),
+            "referable": fit_logistic(scores, grades[graded] >= REFERABLE_GRADE),
+            "dme": fit_logistic(outputs["dme"][dme_known], dme[dme_known] == 1)
+            if has_dme
+            else None,
+        }
+    )
+
+
+def fit_cut_points(scores: Values, grades: Grades) -> Values:
+    """Maximise a smoothed quadratic kappa.
+
+    Smoothing keeps a cut point from chasing single photographs, and a slight pull keeps it
+    halfway between two grades where the data says little.
+    """
+    truth = np.eye(GRADE_COUNT)[grades].T
+
+    def cost(cut_points: Values) -> float:
+        reached = expit((scores[:, None] - np.sort(cut_points)) / _SOFTNESS)
+        memberships = -np.diff(reached, prepend=1, append=0)
+        pull = _PULL_TO_HALFWAY * np.sum((cut_points - _HALFWAY) ** 2) / len(scores)
+        return float(pull - quadratic_kappa(truth @ memberships))
+
+    bounds = [(0.05, GRADE_COUNT - 1.05)] * len(_HALFWAY)
+    return np.sort(minimize(cost, _HALFWAY, bounds=bounds).x)
+
+
+def fit_logistic(values: Values, positive: NDArray[np.bool_]) -> Logistic:
+    """Platt scaling."""
+    fitted = LogisticRegression(C=10).fit(values[:, None].astype(np.float64), positive)
+    return Logistic(slope=round(fitted.coef_[0, 0], 4), intercept=round(fitted.intercept_[0], 4))

@@ -1,0 +1,1 @@
+"""Many files through screening and reporting."""

@@ -1,0 +1,1 @@
+"""The model folder, running its ONNX graph, and applying its cut points."""

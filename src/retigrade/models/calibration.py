@@ -1,0 +1,59 @@
+"""Turn a network's raw outputs into a score, a grade and probabilities."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from retigrade.grades import GRADE_COUNT
+
+Values = NDArray[np.floating[Any]]
+RawOutputs = Mapping[str, Values]
+"""A network's outputs by name, with the photographs along the first axis."""
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Logistic(Stored):
+    slope: float
+    intercept: float
+
+    def probability(self, values: Values) -> Values:
+        return np.asarray(0.5 + 0.5 * np.tanh((self.slope * values + self.intercept) / 2))
+
+
+class Calibration(Stored):
+    """Fitted on validation data, and stored with the weights."""
+
+    cut_points: tuple[float, float, float, float]
+    """The scores at which grades 1 to 4 begin."""
+    referable: Logistic
+    """From the score to the probability of grade 2 or worse."""
+    dme: Logistic | None = None
+    """From the `dme` output to a probability; None if the labels could not teach it."""
+    dme_threshold: float = 0.5
+
+    @field_validator("cut_points")
+    @classmethod
+    def _rising(cls, cut_points: tuple[float, ...]) -> tuple[float, ...]:
+        if any(low > high for low, high in pairwise(cut_points)):
+            raise ValueError("must not fall")
+        return cut_points
+
+    def grades(self, scores: Values) -> NDArray[np.intp]:
+        return np.searchsorted(self.cut_points, scores, side="right")
+
+
+def severity(outputs: RawOutputs) -> Values:
+    """The mean of the regressed grade and the grade that the class probabilities expect.
+
+    Regression alone shies away from grade 4.
+    """
+    odds = np.exp(outputs["logits"] - outputs["logits"].max(axis=1, keepdims=True))
+    expected = odds @ np.arange(GRADE_COUNT) / odds.sum(axis=1)
+    return np.asarray(np.clip((outputs.get("score", expected) + expected) / 2, 0, GRADE_COUNT - 1))

@@ -1,0 +1,84 @@
+"""A model folder's `model.json`: what the weights mean, and where they came from."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from retigrade.errors import RetigradeError, describe_invalid
+from retigrade.models.calibration import Calibration, Stored
+from retigrade.photos.preprocessing import Preprocessing
+
+FORMAT_VERSION = 1
+MANIFEST_FILE = "model.json"
+GRAPH_FILE = "model.onnx"
+WEIGHTS_FILE = "model.safetensors"
+SHIPPED_GRADER = Path(__file__).parent.parent / "weights" / "grader"
+
+
+class TrainingRecord(Stored):
+    """Counts only: a model folder can be shared without naming a patient or a file."""
+
+    recipe: dict[str, Any]
+    photographs: dict[str, dict[str, int]]
+    """By split, then by source."""
+    started_from: str | None
+    steps: int
+    seconds: int
+    retigrade_version: str
+
+
+class Manifest(Stored):
+    format_version: int = FORMAT_VERSION
+    name: str
+    task: Literal["grading"]
+    class_names: tuple[str, ...]
+    network: dict[str, Any]
+    """The arguments of `create_network`."""
+    preprocessing: Preprocessing
+    calibration: Calibration
+    training: TrainingRecord
+    figures: dict[str, dict[str, float]]
+    """Measured on the validation photographs: `all` of them, and by source."""
+    checksums: dict[str, str]
+    """SHA-256, by file name."""
+
+    @property
+    def title(self) -> str:
+        """Names the weights and the cut points, since either changes results."""
+        content = self.checksums.get(GRAPH_FILE, "") + self.calibration.model_dump_json()
+        return f"{self.name} {checksum(content.encode())[:8]}"
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def model_folder(model: str | Path) -> Path:
+    return SHIPPED_GRADER if model == "default" else Path(model)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST_FILE
+    if not path.is_file():
+        raise RetigradeError(f"{folder} is not a model folder: it has no {MANIFEST_FILE}")
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise RetigradeError(f"{folder} was made by a newer retigrade; upgrade to use it")
+        return Manifest.model_validate(stored)
+    except ValidationError as error:
+        raise RetigradeError(f"{path} is damaged: {describe_invalid(error)}") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise RetigradeError(f"{path} is damaged: it is not a model's description") from error
+
+
+def read_verified(folder: Path, manifest: Manifest, name: str) -> bytes:
+    if not (folder / name).is_file():
+        raise RetigradeError(f"the model in {folder} is damaged: {name} is missing")
+    content = (folder / name).read_bytes()
+    if checksum(content) != manifest.checksums.get(name):
+        raise RetigradeError(f"the model in {folder} is damaged: {name} fails its checksum")
+    return content

@@ -1,0 +1,1 @@
+"""A file becomes a photograph: decoding, identity, the crop and its enhancement."""

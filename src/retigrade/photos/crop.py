@@ -1,0 +1,86 @@
+"""Cut the retina out as a square, and keep the way back to the original pixels."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from retigrade.photos.decode import read_photograph
+from retigrade.photos.photograph import Photograph, Pixels
+from retigrade.photos.retina import Retina, find_retina
+
+CROP_VERSION = 1
+"""Part of the crop cache's key: raise it whenever a crop's pixels change."""
+
+_RIM = 0.015  # of the radius is dropped, since it blends with the surround
+
+
+@dataclass(frozen=True)
+class Crop:
+    pixels: Pixels
+    """A square of RGB. Red is 0 exactly where there is no retina, so it needs no mask."""
+    retina: Retina
+    """In the original's pixels."""
+    origin: tuple[float, float]
+    step: tuple[float, float]
+
+    def to_original(self, points: ArrayLike) -> NDArray[np.float64]:
+        """Map (x, y), measured from the crop's corner, into the upright original."""
+        return np.asarray(np.asarray(points, np.float64) * self.step + self.origin)
+
+
+def read_crop(path: Path, size: int) -> Crop:
+    """Decode no more of a file than a crop of `size` pixels needs."""
+    photograph = read_photograph(path, min_side=size)
+    crop = crop_retina(photograph, size)
+    enlargement = photograph.reduction / min(crop.step)
+    if enlargement > 1 and photograph.reduction > 1:  # the retina is small in its frame
+        min_side = int(min(photograph.pixels.shape[:2]) * enlargement) + 1
+        return crop_retina(read_photograph(path, min_side), size)
+    return crop
+
+
+def crop_retina(photograph: Photograph, size: int) -> Crop:
+    retina = find_retina(photograph.pixels)
+    corner = np.subtract(retina.centre, retina.radii)
+    scale = size / (2 * np.array(retina.radii))
+    low = np.ceil(np.maximum(corner, retina.bounds[:2])).astype(int)
+    high = np.minimum(np.add(retina.centre, retina.radii), retina.bounds[2:]).astype(int)
+    start = np.minimum(np.rint((low - corner) * scale).astype(int), size - 1)
+    end = np.maximum(np.rint((high - corner) * scale).astype(int), start + 1)
+
+    visible = photograph.pixels[low[1] : high[1], low[0] : high[0]]
+    interpolation = cv2.INTER_AREA if scale.max() < 1 else cv2.INTER_CUBIC
+    resized = cv2.resize(visible, (end - start).tolist(), interpolation=interpolation)
+    square = np.zeros((size, size, 3), np.uint8)
+    square[start[1] : end[1], start[0] : end[0]] = resized
+    mask = np.zeros((size, size), np.uint8)
+    mask[start[1] : end[1], start[0] : end[0]] = 255
+    mask &= cv2.circle(
+        np.zeros_like(mask), (size - 1, size - 1), round(size * (1 - _RIM)), 255, -1, shift=1
+    )
+
+    reduction = np.divide(photograph.original_size, photograph.pixels.shape[1::-1])
+    step = (high - low) / (end - start) * reduction
+    origin = low * reduction - start * step
+    return Crop(
+        blank_outside(square, mask),
+        retina.scaled(*reduction.tolist()),
+        tuple(origin.tolist()),
+        tuple(step.tolist()),
+    )
+
+
+def blank_outside(pixels: Pixels, mask: Pixels) -> Pixels:
+    """Black outside the mask, and never quite without red inside it."""
+    blanked = np.asarray(cv2.copyTo(pixels, mask), np.uint8)
+    blanked[..., 0] = np.maximum(cv2.extractChannel(blanked, 0), mask & 1)
+    return blanked
+
+
+def retina_mask(crop_pixels: Pixels) -> Pixels:
+    """255 on the retina of a crop, 0 elsewhere."""
+    red = cv2.extractChannel(crop_pixels, 0)
+    return np.asarray(cv2.threshold(red, 0, 255, cv2.THRESH_BINARY)[1], np.uint8)

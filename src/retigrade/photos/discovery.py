@@ -1,0 +1,69 @@
+"""Find the photographs among a folder's files."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from retigrade.photos.decode import SIGNATURE_BYTES, is_dicom
+
+OUTPUT_MARKER = ".retigrade-output.json"
+"""Marks a folder of results, whose pictures must not be screened in their turn."""
+
+# Formats that cannot be decoded are here too, so that each such file gets a row and a reason.
+_PICTURE_SUFFIX = re.compile(
+    r"\.(jpe?g|jpe|jfif|png|tiff?|bmp|p[pgn]m|webp|dcm|dicom"
+    r"|gif|hei[cf]|avif|jp2|j2k|jxl|dng|cr[23]|nef|arw)",
+    re.IGNORECASE,
+)
+_PICTURE_START = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|BM.{4}\0{4}|P[2356]\s+[#\d]|RIFF.{4}WEBP", re.DOTALL
+)
+_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", ".git", ".thumbnails", ".Trashes", "$RECYCLE.BIN")
+
+
+def find_photographs(folder: Path) -> Iterator[Path]:
+    """Every picture below a folder, in natural order, and each folder that cannot be listed."""
+    return _walk(folder, set())
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    if (real := folder.resolve()) in visited:
+        return
+    visited.add(real)
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: natural_order(entry.name))
+    except OSError:
+        yield folder
+        return
+    for entry in entries:
+        path = Path(entry.path)
+        # os.path answers False where Path would raise, as for a link that loops.
+        if not os.path.isdir(path):  # noqa: PTH112
+            if _is_picture(path):
+                yield path
+        elif entry.name not in _SYSTEM_FOLDERS and not os.path.exists(path / OUTPUT_MARKER):  # noqa: PTH110
+            yield from _walk(path, visited)
+
+
+def natural_order(name: str) -> list[str | int]:
+    """Sorts 2 before 10."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def _is_picture(path: Path) -> bool:
+    if path.name.startswith("._") or path.name.upper() == "DICOMDIR":
+        return False
+    if _PICTURE_SUFFIX.fullmatch(path.suffix):
+        return True
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            start = file.read(SIGNATURE_BYTES)
+    except OSError:
+        return True  # it may be one, and its row will say why it was not read
+    if not start:  # DICOM files often have no extension
+        return not path.suffix and not path.name.startswith(".")
+    return is_dicom(start) or bool(_PICTURE_START.match(start))

@@ -1,0 +1,59 @@
+"""Decoded pixels, and what is known about where they came from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from retigrade.errors import RetigradeError, UnreadableError
+
+Pixels = NDArray[np.uint8]
+MAX_MEGAPIXELS = 100
+TOO_LARGE = f"larger than {MAX_MEGAPIXELS} megapixels"
+
+
+@dataclass(frozen=True)
+class Photograph:
+    pixels: Pixels
+    """RGB, upright, and possibly decoded at a reduced scale."""
+    original_size: tuple[int, int]
+    """Width and height of the upright photograph at full scale."""
+
+    @property
+    def reduction(self) -> float:
+        """Original pixels to one decoded pixel, along a side."""
+        return float(self.original_size[0] / self.pixels.shape[1])
+
+    @classmethod
+    def from_array(cls, array: NDArray[Any]) -> "Photograph":
+        """Take height x width (x RGB or RGBA) of uint8, uint16, or floats from 0 to 1."""
+        if array.size == 0 or array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)):
+            raise RetigradeError(f"expected height x width x RGB, not an array of {array.shape}")
+        height, width = array.shape[:2]
+        refuse_oversized(width, height)
+        if array.dtype.kind == "u" and array.dtype.itemsize == 2:
+            array = (array >> 8).astype(np.uint8)
+        elif array.dtype.kind == "f" and array.min() >= 0 and array.max() <= 1:
+            array = np.rint(array * 255).astype(np.uint8)
+        elif array.dtype != np.uint8:
+            raise RetigradeError(f"expected uint8, uint16 or floats from 0 to 1, not {array.dtype}")
+        pixels = array if array.shape[2:] == (3,) else rgb_pixels(Image.fromarray(array))
+        return cls(np.ascontiguousarray(pixels), (width, height))
+
+
+def refuse_oversized(width: int, height: int) -> None:
+    if width * height > MAX_MEGAPIXELS * 1_000_000:
+        raise UnreadableError(TOO_LARGE)
+
+
+def rgb_pixels(image: Image.Image) -> Pixels:
+    """8-bit RGB from any mode. What is transparent becomes black, like the usual surround."""
+    if image.mode.startswith("I"):
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        translucent = image.convert("RGBA")
+        image = Image.new("RGB", image.size)
+        image.paste(translucent, mask=translucent)
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

@@ -1,0 +1,58 @@
+"""The one way from a crop to a network's input, for training, evaluation and screening alike."""
+
+from typing import Literal
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+from retigrade.photos.crop import retina_mask
+from retigrade.photos.photograph import Pixels
+
+Floats = NDArray[np.float32]
+
+_IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
+_IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
+_BACKGROUND_SIDE = 64
+_BACKGROUND_SIGMA = 3.0
+_SHADOW_FLOOR = 20  # keeps the noise of dark regions from being amplified without bound
+_CONTRAST_GAIN = 12  # brings the result near the unit variance that pretrained backbones expect
+_CONTRAST_LIMIT = 6
+
+
+class Preprocessing(BaseModel):
+    """These settings travel with a model."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    size: int = Field(default=512, ge=32, le=2048)
+    enhancement: Literal["illumination", "none"] = "illumination"
+
+    def prepare(self, crop_pixels: Pixels) -> Floats:
+        """Channels x height x width, as a view of channels-last memory."""
+        if self.enhancement == "illumination":
+            values = divide_out_illumination(crop_pixels)
+        else:
+            values = (crop_pixels - _IMAGENET_MEAN) / _IMAGENET_SPREAD
+        return values.transpose(2, 0, 1)
+
+
+def divide_out_illumination(crop_pixels: Pixels) -> Floats:
+    """Local contrast, (pixel - background) / (background + 20), and 0 outside the retina."""
+    mask = retina_mask(crop_pixels)
+    # Dividing by the blurred mask keeps the black surround from darkening the retina's edge.
+    background = _wide_blur(crop_pixels) / np.maximum(_wide_blur(mask) / 255, 1e-3)[..., None]
+    background = cv2.resize(background, mask.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    contrast = crop_pixels.astype(np.float32)
+    contrast -= background
+    background += _SHADOW_FLOOR
+    cv2.divide(contrast, background, dst=contrast, scale=_CONTRAST_GAIN)
+    np.clip(contrast, -_CONTRAST_LIMIT, _CONTRAST_LIMIT, out=contrast)
+    return np.asarray(cv2.copyTo(contrast, mask), np.float32)
+
+
+def _wide_blur(pixels: Pixels) -> Floats:
+    small = cv2.resize(pixels, (_BACKGROUND_SIDE,) * 2, interpolation=cv2.INTER_AREA)
+    blurred = cv2.GaussianBlur(small.astype(np.float32), (0, 0), _BACKGROUND_SIGMA)
+    return np.asarray(blurred, np.float32)

@@ -1,0 +1,1 @@
+"""Findings and cases become tables, a workbook and a page."""

@@ -1,0 +1,1 @@
+"""Photographs become findings, cases and decisions."""

@@ -1,0 +1,1 @@
+"""Recipes, losses, the one training loop, and export."""

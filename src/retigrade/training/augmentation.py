@@ -1,0 +1,72 @@
+"""Show a crop as another camera might have taken it, so that none of that is read as disease."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from retigrade.photos.crop import blank_outside, retina_mask
+from retigrade.photos.photograph import Pixels
+
+_LUMA = np.array([0.299, 0.587, 0.114])
+
+
+def augment(crop: Pixels, random: Generator) -> Pixels:
+    pixels, mask = _reframe(crop, random)
+    pixels = _refocus(_recolour(pixels, random), random)
+    if random.random() < 0.3:
+        pixels = _add_grain(pixels, random)
+    if random.random() < 0.2:
+        pixels = _recompress(pixels, random)
+    return blank_outside(pixels, mask)
+
+
+def _reframe(crop: Pixels, random: Generator) -> tuple[Pixels, Pixels]:
+    """Mirror, turn, zoom, and clip the circle as cameras do."""
+    size = len(crop)
+    pixels = cv2.flip(crop, int(random.integers(-1, 2))) if random.random() < 0.75 else crop
+    mask = retina_mask(np.asarray(pixels, np.uint8))
+    # Resampling softens a picture, so some are left as sharp as those that screening sees.
+    if random.random() < 0.8:
+        centre = (size / 2, size / 2)
+        turn = cv2.getRotationMatrix2D(centre, random.uniform(0, 360), random.uniform(0.9, 1.12))
+        turn[:, 2] += random.uniform(-0.02, 0.02, 2) * size
+        pixels = cv2.warpAffine(pixels, turn, (size, size), flags=cv2.INTER_CUBIC)
+        mask = np.asarray(cv2.warpAffine(mask, turn, (size, size)) == 255, np.uint8) * 255
+    for sides, chance in ((mask, 0.35), (mask.T, 0.1)):
+        if random.random() < chance:
+            margin = int(random.uniform(0.02, 0.12) * size)
+            sides[:margin] = sides[size - margin :] = 0
+    return np.asarray(pixels, np.uint8), mask
+
+
+def _recolour(pixels: Pixels, random: Generator) -> Pixels:
+    """Saturation, then exposure, white balance, gamma and the haze of a cloudy lens."""
+    saturation = random.uniform(0.7, 1.25)
+    mixed = cv2.transform(pixels, saturation * np.eye(3) + (1 - saturation) * _LUMA)
+    gain = random.uniform(0.7, 1.15) * random.uniform(0.85, 1.15, 3)
+    gamma = np.exp(random.uniform(-0.35, 0.35))
+    haze = random.uniform(0, 0.25) * (random.random() < 0.3)
+    levels = gain * np.linspace(0, 1, 256)[:, None] ** gamma
+    curve = np.clip(255 * ((1 - haze) * levels + haze * 0.4), 0, 255).round().astype(np.uint8)
+    return np.asarray(cv2.LUT(mixed, curve[None]), np.uint8)
+
+
+def _refocus(pixels: Pixels, random: Generator) -> Pixels:
+    """Blur, sharpen, or neither."""
+    choice = random.random()
+    if choice > 0.6:
+        return pixels
+    blurred = cv2.GaussianBlur(pixels, (0, 0), random.uniform(0.4, 1.2))
+    amount = -1.0 if choice < 0.25 else random.uniform(0.3, 1.6)
+    return np.asarray(cv2.addWeighted(pixels, 1 + amount, blurred, -amount, 0), np.uint8)
+
+
+def _add_grain(pixels: Pixels, random: Generator) -> Pixels:
+    grain = random.standard_normal((*pixels.shape[:2], 1), np.float32) * random.uniform(0.3, 2.5)
+    return np.asarray(np.clip(pixels + grain + 0.5, 0, 255), np.uint8)
+
+
+def _recompress(pixels: Pixels, random: Generator) -> Pixels:
+    quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(60, 96))]
+    encoded = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), quality)[1]
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB), np.uint8)

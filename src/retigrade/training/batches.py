@@ -1,0 +1,106 @@
+"""Cached crops become batches. The seed and the step fix each one, so a run resumes exactly."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset, default_collate
+
+from retigrade.datasets.crop_cache import load_crop
+from retigrade.datasets.example import Example
+from retigrade.parallel import usable_cores
+from retigrade.training.augmentation import augment
+from retigrade.training.recipe import Recipe
+from retigrade.training.task import Targets, Task
+
+Batch = tuple[Tensor, dict[str, Tensor]]
+Draw = tuple[int, int | None]
+"""A sample's index, and the number that seeds its augmentation, if it gets any."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    example: Example
+    crop: Path
+
+
+class Crops(Dataset[tuple[Any, Targets]]):
+    def __init__(self, samples: Sequence[Sample], recipe: Recipe, task: Task) -> None:
+        self.samples = samples
+        self.recipe = recipe
+        self.task = task
+
+    def __getitem__(self, draw: Draw) -> tuple[Any, Targets]:
+        index, number = draw
+        sample = self.samples[index]
+        pixels = load_crop(sample.crop)
+        if number is not None:
+            pixels = augment(pixels, np.random.default_rng([self.recipe.seed, 1, number]))
+        return self.recipe.preprocessing.prepare(pixels), self.task.targets(sample.example)
+
+    def in_order(self) -> DataLoader[Any]:
+        draws = [(index, None) for index in range(len(self.samples))]
+        return self._loader(draws)
+
+    def shuffled(self, first_step: int) -> DataLoader[Any]:
+        """Augmented batches without end."""
+        return self._loader(_Draws(self, first_step * self.recipe.batch_size))
+
+    def _loader(self, draws: Any) -> DataLoader[Any]:
+        on_gpu = torch.cuda.is_available()
+        return DataLoader(
+            self,
+            batch_size=self.recipe.batch_size,
+            sampler=draws,
+            collate_fn=_collate_channels_last,
+            num_workers=min(usable_cores() - 1, 12) if on_gpu else usable_cores() // 4,
+            pin_memory=on_gpu,
+        )
+
+
+@dataclass(frozen=True)
+class _Draws:
+    crops: Crops
+    first: int
+
+    def __iter__(self) -> Iterator[Draw]:
+        recipe = self.crops.recipe
+        weights = sampling_weights([sample.example for sample in self.crops.samples], recipe)
+        first_epoch, skipped = divmod(self.first, len(weights))
+        epochs = (epoch_order(weights, recipe.seed, n) for n in itertools.count(first_epoch))
+        indices = itertools.islice(itertools.chain.from_iterable(epochs), skipped, None)
+        return zip(indices, itertools.count(self.first))
+
+
+def sampling_weights(examples: Sequence[Example], recipe: Recipe) -> NDArray[np.float64]:
+    """Thin the common grades of large sources: `balance` 1 makes all such groups equally likely."""
+    sizes = Counter((example.source, example.grade) for example in examples)
+    weights = np.array(
+        [
+            recipe.source_weights.get(e.source, 1) / sizes[e.source, e.grade] ** recipe.balance
+            for e in examples
+        ]
+    )
+    return np.asarray(weights / weights.sum())
+
+
+def epoch_order(weights: NDArray[np.float64], seed: int, epoch: int) -> list[int]:
+    """Systematic resampling: each sample comes as often as its weight says, give or take one."""
+    random = np.random.default_rng([seed, 0, epoch])
+    shuffled = random.permutation(len(weights))
+    ticks = (np.arange(len(weights)) + random.random()) / len(weights)
+    picked = np.searchsorted(np.cumsum(weights[shuffled])[:-1], ticks)
+    return [int(index) for index in random.permutation(shuffled[picked])]
+
+
+def _collate_channels_last(items: list[tuple[Any, Targets]]) -> Batch:
+    images = np.stack([image.transpose(1, 2, 0) for image, _ in items])
+    targets = default_collate([targets for _, targets in items])
+    return torch.from_numpy(images).permute(0, 3, 1, 2), targets
