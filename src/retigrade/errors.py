@@ -1,6 +1,9 @@
 """Errors whose message is meant for the user, and is shown without a traceback."""
 
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class RetigradeError(Exception):
@@ -15,7 +18,7 @@ class NotFundusError(RetigradeError):
     """A file says of itself that it is no colour fundus photograph."""
 
 
-def describe_invalid(error: ValidationError) -> str:
+def describe_invalid(error: "ValidationError") -> str:
     """Name each setting that was refused, and why, on one line."""
     problems = []
     for problem in error.errors():

@@ -26,6 +26,7 @@ class Graph:
         self._session = onnxruntime.InferenceSession(
             onnx_model, options, providers=["CPUExecutionProvider"]
         )
+        self.input_size: int = self._session.get_inputs()[0].shape[-1]
         self._output_names = [output.name for output in self._session.get_outputs()]
 
     def run(self, image: Floats) -> RawOutputs:

@@ -58,15 +58,14 @@ def crop_retina(photograph: Photograph, size: int) -> Crop:
     square[start[1] : end[1], start[0] : end[0]] = resized
     mask = np.zeros((size, size), np.uint8)
     mask[start[1] : end[1], start[0] : end[0]] = 255
-    mask &= cv2.circle(
-        np.zeros_like(mask), (size - 1, size - 1), round(size * (1 - _RIM)), 255, -1, shift=1
-    )
+    disc = np.zeros_like(mask)
+    cv2.circle(disc, (size - 1, size - 1), round(size * (1 - _RIM)), 255, -1, shift=1)
 
     reduction = np.divide(photograph.original_size, photograph.pixels.shape[1::-1])
     step = (high - low) / (end - start) * reduction
     origin = low * reduction - start * step
     return Crop(
-        blank_outside(square, mask),
+        blank_outside(square, mask & disc),
         retina.scaled(*reduction.tolist()),
         tuple(origin.tolist()),
         tuple(step.tolist()),

@@ -1,16 +1,15 @@
-"""Turn a file into a Photograph, by what it holds and whatever it is called."""
+"""Read a file's pixels and tags, by what it holds and whatever it is called."""
 
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from retigrade.errors import RetigradeError, UnreadableError
-from retigrade.photos.photograph import TOO_LARGE, Photograph, refuse_oversized, rgb_pixels
+from retigrade.photos.identity import Identity, written_day
+from retigrade.photos.photograph import FORMATS, TOO_LARGE, Photograph, decode_image
 
-FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM", "WEBP")
 SIGNATURE_BYTES = 132
-_QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations that swap width and height
 
 
 def is_dicom(start: bytes) -> bool:
@@ -20,6 +19,8 @@ def is_dicom(start: bytes) -> bool:
 def read_photograph(path: Path, min_side: int | None = None) -> Photograph:
     """Decode a file. Given `min_side`, a JPEG is reduced as far as leaves that many pixels."""
     try:
+        if path.exists() and not path.is_file():
+            raise UnreadableError("a folder that cannot be listed, or not an ordinary file")
         with path.open("rb") as file:
             start = file.read(SIGNATURE_BYTES)
             if not start:
@@ -44,15 +45,19 @@ def read_photograph(path: Path, min_side: int | None = None) -> Photograph:
         raise UnreadableError("the file is cut off or damaged") from error
 
 
-def decode_image(file: BinaryIO, min_side: int | None) -> Photograph:
-    with Image.open(file, formats=FORMATS) as image:
-        width, height = image.size
-        refuse_oversized(width, height)
-        if min_side:
-            image.draft(None, (min_side, min_side))
-        # Pillow turns a TIFF, and reports its size, upright by itself.
-        orientation = image.getexif().get(ExifTags.Base.Orientation)
-        if orientation in _QUARTER_TURNS and image.format != "TIFF":
-            width, height = height, width
-        ImageOps.exif_transpose(image, in_place=True)
-        return Photograph(rgb_pixels(image), (width, height))
+def read_identity(path: Path) -> Identity:
+    """What a file's tags say: DICOM's patient, eye and study, or the day in a camera's EXIF."""
+    with suppress(Exception):  # reading the pixels reports any damage
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(SIGNATURE_BYTES)
+                file.seek(0)
+                if is_dicom(start):
+                    from retigrade.photos.dicom import dicom_identity
+
+                    return dicom_identity(file)
+                # The base method reads only the header; PNG's own decodes the picture too.
+                exif = Image.Image.getexif(Image.open(file, formats=FORMATS))
+                taken = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, "")
+                return Identity(day=written_day(taken))
+    return Identity()

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from retigrade.photos.decode import SIGNATURE_BYTES, is_dicom
 
-OUTPUT_MARKER = ".retigrade-output.json"
-"""Marks a folder of results, whose pictures must not be screened in their turn."""
+REPORT_PICTURES = "retigrade-pictures"
+"""The folder of a report's own pictures, which must not be screened in their turn."""
 
 # Formats that cannot be decoded are here too, so that each such file gets a row and a reason.
 _PICTURE_SUFFIX = re.compile(
@@ -19,7 +19,7 @@ _PICTURE_SUFFIX = re.compile(
 _PICTURE_START = re.compile(
     rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|BM.{4}\0{4}|P[2356]\s+[#\d]|RIFF.{4}WEBP", re.DOTALL
 )
-_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", ".git", ".thumbnails", ".Trashes", "$RECYCLE.BIN")
+_PASSED_OVER = (REPORT_PICTURES, "__MACOSX", "@eaDir", ".thumbnails", ".Trashes", "$RECYCLE.BIN")
 
 
 def find_photographs(folder: Path) -> Iterator[Path]:
@@ -42,7 +42,7 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
         if not os.path.isdir(path):  # noqa: PTH112
             if _is_picture(path):
                 yield path
-        elif entry.name not in _SYSTEM_FOLDERS and not os.path.exists(path / OUTPUT_MARKER):  # noqa: PTH110
+        elif entry.name not in _PASSED_OVER:
             yield from _walk(path, visited)
 
 

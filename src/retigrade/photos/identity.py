@@ -47,10 +47,16 @@ class Identity:
     study: str = ""
 
 
+def written_day(text: str) -> str:
+    """One spelling for a day that begins with its year, whatever separates its parts."""
+    found = re.match(r"(\d{4})\D?(\d\d)\D?(\d\d)", text)
+    return "-".join(found.groups()) if found and re.match(_YEAR, text) else text.strip("\0 :")
+
+
 def identity_from_name(stem: str) -> Identity:
     """Read `17_left`, `P17_OD_2` or `265_r1`: an id with a digit in it, and then an eye."""
     date = _DATE.search(stem)
-    day = date["day"] if date else ""
+    day = written_day(date["day"]) if date else ""
     undated = _DATE.sub("_", stem)
     mentions = list(_EYE_IN_NAME.finditer(undated))
     if not mentions:

@@ -1,17 +1,19 @@
 """Decoded pixels, and what is known about where they came from."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 from retigrade.errors import RetigradeError, UnreadableError
 
 Pixels = NDArray[np.uint8]
+FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM", "WEBP")
 MAX_MEGAPIXELS = 100
 TOO_LARGE = f"larger than {MAX_MEGAPIXELS} megapixels"
+_QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations that swap width and height
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,23 @@ class Photograph:
             array = np.rint(array * 255).astype(np.uint8)
         elif array.dtype != np.uint8:
             raise RetigradeError(f"expected uint8, uint16 or floats from 0 to 1, not {array.dtype}")
-        pixels = array if array.shape[2:] == (3,) else rgb_pixels(Image.fromarray(array))
+        pixels = array if array.shape[2:] == (3,) else _rgb_pixels(Image.fromarray(array))
         return cls(np.ascontiguousarray(pixels), (width, height))
+
+
+def decode_image(file: BinaryIO, min_side: int | None) -> Photograph:
+    """Any of the formats that Pillow reads for us."""
+    with Image.open(file, formats=FORMATS) as image:
+        width, height = image.size
+        refuse_oversized(width, height)
+        if min_side:
+            image.draft(None, (min_side, min_side))
+        # Pillow turns a TIFF, and reports its size, upright by itself.
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        if orientation in _QUARTER_TURNS and image.format != "TIFF":
+            width, height = height, width
+        ImageOps.exif_transpose(image, in_place=True)
+        return Photograph(_rgb_pixels(image), (width, height))
 
 
 def refuse_oversized(width: int, height: int) -> None:
@@ -48,7 +65,7 @@ def refuse_oversized(width: int, height: int) -> None:
         raise UnreadableError(TOO_LARGE)
 
 
-def rgb_pixels(image: Image.Image) -> Pixels:
+def _rgb_pixels(image: Image.Image) -> Pixels:
     """8-bit RGB from any mode. What is transparent becomes black, like the usual surround."""
     if image.mode.startswith("I"):
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))

@@ -1,0 +1,48 @@
+"""The `retigrade` command. Each command imports its work when it runs, to start quickly."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from retigrade import __version__
+from retigrade.cli.demo import demo
+from retigrade.cli.inspect import inspect
+from retigrade.cli.screen import screen
+from retigrade.cli.train import train
+from retigrade.errors import RetigradeError
+
+_TRAINING_LIBRARIES = ("torch", "timm", "lightning", "safetensors", "onnx", "onnxscript")
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (demo, screen, inspect, train):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"retigrade {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Screen fundus photographs for diabetic retinopathy, offline."""
+
+
+def main() -> None:
+    # A damaged file's row says what is wrong with it; the decoders need not say so too.
+    warnings.filterwarnings("ignore", module="PIL|pydicom")
+    try:
+        app()
+    except (RetigradeError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAINING_LIBRARIES:
+            raise
+        sys.exit('Error: this needs PyTorch. In the retigrade folder, run: pip install ".[train]"')

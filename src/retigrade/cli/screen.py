@@ -1,0 +1,67 @@
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from retigrade.cli.shared import Model, Results, console, counted
+
+
+def screen(
+    paths: Annotated[list[Path], typer.Argument(help="Photographs, or folders of them.")],
+    output: Results,
+    model: Model = "default",
+    policy: Annotated[
+        str, typer.Option(help="The referral policy: ico-high, ico-low or a TOML file.")
+    ] = "ico-high",
+    patients: Annotated[
+        Path | None, typer.Option(help="A table of path, patient, eye, visit and absent.")
+    ] = None,
+    name_pattern: Annotated[
+        str | None, typer.Option(help="How paths hold identity, such as '{patient}/{eye}*'.")
+    ] = None,
+    evidence: Annotated[
+        Literal["none", "referred", "all"],
+        typer.Option(help="Which photographs get a heat map. With none, there are no pictures."),
+    ] = "referred",
+    formats: Annotated[list[str] | None, typer.Option("--format", help="Also write: xlsx.")] = None,
+) -> None:
+    """Grade photographs, and say who needs a specialist and what to retake."""
+    from retigrade.jobs.progress import Tally
+    from retigrade.jobs.screen import screen_to_folder
+    from retigrade.reports import NOTICE
+    from retigrade.reports.page import REPORT_FILE
+    from retigrade.screening.cases import DECISIONS
+    from retigrade.screening.roster import Roster
+    from retigrade.screening.screener import Screener
+
+    roster = Roster(paths, patients, name_pattern)
+    asked = [name.strip().lower() for listed in formats or () for name in listed.split(",")]
+    with Tally("Screening", len(roster.files), console) as tally:
+        screening = screen_to_folder(
+            Screener(model, policy),
+            roster,
+            output,
+            evidence=evidence,
+            formats=asked,
+            on_finding=lambda _: tally.count(),
+        )
+
+    statuses = Counter(finding.status.replace("_", " ") for finding in screening.findings)
+    by_status = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
+    decisions = Counter(case.decision for case in screening.cases)
+    by_decision = ", ".join(f"{decisions[decision]:,} {decision}" for decision in DECISIONS)
+    console.print(f"{counted(len(screening.findings), 'photograph')}: {by_status}")
+    console.print(f"{counted(len(screening.cases), 'case')}: {by_decision}", style="bold")
+    if unnamed := sum(finding.patient == finding.path for finding in screening.findings):
+        console.print(
+            f"No patient is known for {counted(unnamed, 'photograph')}: "
+            "use --patients or --name-pattern to join a patient's eyes."
+        )
+    if screening.not_found:
+        console.print(
+            f"Not found, so not screened: {counted(len(screening.not_found), 'photograph')} "
+            f"listed in {patients}, such as {screening.not_found[0]}"
+        )
+    console.print(f"Report: {output / REPORT_FILE}")
+    console.print(f"Model {screening.model}. {NOTICE}", style="dim")

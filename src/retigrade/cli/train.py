@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from retigrade.cli.inspect import describe
+from retigrade.cli.shared import Data, console, parse_duration
+
+
+def train(
+    data: Data,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
+    recipe: Annotated[str, typer.Option(help="A built-in recipe or a TOML file.")] = "grader",
+    start_from: Annotated[
+        str | None, typer.Option("--from", help="Fine-tune this model folder, or 'default'.")
+    ] = None,
+    time: Annotated[
+        float | None,
+        typer.Option(parser=parse_duration, metavar="30m", help="Fit the schedule into this time."),
+    ] = None,
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe.")
+    ] = None,
+) -> None:
+    """Train a model. After a kill, the same command goes on where it stopped."""
+    from retigrade.datasets.dataset import load_dataset
+    from retigrade.training.recipe import load_recipe
+    from retigrade.training.train import train as train_model
+
+    chosen, dataset = load_recipe(recipe, overrides or ()), load_dataset(data)
+    describe(dataset)
+    manifest = train_model(
+        dataset, chosen, output, seconds=time, start_from=start_from, console=console
+    )
+    for part, figures in manifest.figures.items():
+        measured = ", ".join(
+            f"{name} {value:.3f}" for name, value in figures.items() if name != "n"
+        )
+        console.print(f"Validation, {part} ({figures['n']:.0f}): {measured}")
+    console.print(f"Model: {output}")

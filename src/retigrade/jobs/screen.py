@@ -1,0 +1,61 @@
+"""Screen files and write the results into a folder."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Literal
+
+from retigrade.errors import RetigradeError
+from retigrade.parallel import map_in_order
+from retigrade.reports.csv_tables import write_csv
+from retigrade.reports.output_folder import replacing_results
+from retigrade.reports.page import REPORT_FILE, write_page
+from retigrade.reports.pictures import Pictures, save_pictures
+from retigrade.reports.workbook import WORKBOOK_FILE, write_workbook
+from retigrade.screening.files import PhotoFile
+from retigrade.screening.finding import Finding
+from retigrade.screening.roster import Roster
+from retigrade.screening.screener import Screener, Screening
+
+Evidence = Literal["none", "referred", "all"]
+
+MAX_PHOTOGRAPHS = 1_000_000  # a worksheet holds little more
+_ALWAYS_WRITTEN = {"csv": ("images.csv", "patients.csv"), "html": (REPORT_FILE,)}
+_ON_REQUEST = {"xlsx": (WORKBOOK_FILE, write_workbook)}
+
+
+def screen_to_folder(
+    screener: Screener,
+    roster: Roster,
+    folder: Path,
+    *,
+    evidence: Evidence = "referred",
+    formats: Collection[str] = (),
+    on_finding: Callable[[Finding], object] = lambda _: None,
+) -> Screening:
+    if unknown := set(formats) - {*_ALWAYS_WRITTEN, *_ON_REQUEST}:
+        raise RetigradeError(f"no format {min(unknown)!r}; there is: {', '.join(_ON_REQUEST)}")
+    if len(roster.files) > MAX_PHOTOGRAPHS:
+        raise RetigradeError(f"one run takes at most {MAX_PHOTOGRAPHS:,} photographs")
+    extras = dict(_ON_REQUEST[name] for name in formats if name in _ON_REQUEST)
+    expected = [*(file for files in _ALWAYS_WRITTEN.values() for file in files), *extras]
+
+    with replacing_results(folder, expected) as staging:
+        pictures: dict[str, Pictures] = {}
+
+        def screen_file(file: PhotoFile) -> Finding:
+            seen = screener.examine(file.path)
+            if seen.crop and evidence != "none":
+                heat_map = seen.heat_map if evidence == "all" or seen.finding.refer else None
+                pictures[file.name] = save_pictures(staging, file.name, seen.crop.pixels, heat_map)
+            return roster.identify(file, seen.finding)
+
+        findings = []
+        for finding in map_in_order(screen_file, roster.files):
+            findings.append(finding)
+            on_finding(finding)
+        screening = screener.conclude(roster, findings)
+        write_csv(screening, staging)
+        write_page(screening, pictures, staging)
+        for write in extras.values():
+            write(screening, staging)
+    return screening

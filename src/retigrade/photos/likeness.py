@@ -1,0 +1,36 @@
+"""Tell when two files hold the same photograph, even resized, recompressed or mirrored."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from retigrade.photos.crop import retina_mask
+from retigrade.photos.photograph import Pixels
+
+Signature = NDArray[np.int8]
+
+_SIDE = 48
+_SAME = 0.93
+
+
+def signature(crop_pixels: Pixels) -> Signature:
+    """A thumbnail of fine structure: mostly vessels, which differ between any two eyes."""
+    size = (_SIDE, _SIDE)
+    green = cv2.extractChannel(crop_pixels, 1).astype(np.float32)
+    detail = cv2.Laplacian(cv2.resize(green, size, interpolation=cv2.INTER_AREA), cv2.CV_32F)
+    mask = cv2.resize(retina_mask(crop_pixels), size, interpolation=cv2.INTER_AREA)
+    detail[cv2.erode(mask, np.ones((5, 5), np.uint8), borderValue=(0,)) < 255] = 0
+    # Clipped, so that the optic disc, which all eyes have, does not outweigh the vessels.
+    typical = np.abs(detail).mean() + 1e-6
+    return np.asarray(np.clip(detail / typical * 40, -127, 127), np.int8)
+
+
+def likeness(first: Signature, second: Signature) -> float:
+    """Their correlation, as they are or mirrored, whichever is higher."""
+    one, other = first.astype(np.float32), second.astype(np.float32)
+    shared = max(np.vdot(one, other), np.vdot(one, other[:, ::-1]))
+    return float(shared / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-6))
+
+
+def same_photograph(first: Signature, second: Signature) -> bool:
+    return likeness(first, second) > _SAME

@@ -1,0 +1,78 @@
+"""Simple measures of whether a crop shows a retina well enough to call it healthy.
+
+All are taken at one fixed size, so that resizing a photograph leaves the verdict as it is.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from retigrade.photos.crop import Crop, retina_mask
+
+GRADABLE = 0.5
+"""From this quality up, a photograph is graded."""
+HOPELESS = 0.25
+"""Below this quality, not even what looks like disease is believed."""
+
+_SIDE = 256
+_BLURS = (0.7, 1.4, 2.8, 5.6)  # their differences are fine, middling and coarse detail
+_TOO_DARK = "too dark: raise the flash, or let the pupil widen"
+
+
+@dataclass(frozen=True)
+class Quality:
+    value: float
+    """From 0 to 1, by the worst measure."""
+    fault: str = ""
+    """What is wrong and what to do about it, if the value is below `GRADABLE`."""
+    is_fundus: bool = True
+
+
+def assess_quality(crop: Crop) -> Quality:
+    small = cv2.resize(crop.pixels, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    mask = cv2.resize(retina_mask(crop.pixels), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    # Well inside the edge, whose contrast would pass for detail; every other pixel is plenty.
+    inner = cv2.erode(mask, np.ones((21, 21), np.uint8), borderValue=(0,))[::2, ::2] == 255
+    if not inner.any():
+        return Quality(0.0, "no retina is in the picture", is_fundus=False)
+    colours = small[::2, ::2][inner].T.copy()
+    brightness = colours.max(axis=0)
+    if np.percentile(brightness, 90) < 12:
+        return Quality(0.0, _TOO_DARK)
+
+    green = small[..., 1].astype(np.float32)
+    blurred = [cv2.GaussianBlur(green, (0, 0), sigma)[::2, ::2][inner] for sigma in _BLURS]
+    fine, _, coarse = (
+        float(np.percentile(np.abs(sharper - softer) / (blurred[-1] + 20), 90))
+        for sharper, softer in pairwise(blurred)
+    )
+    red_level, green_level, blue_level = np.median(colours, axis=1) + 5
+
+    if np.percentile(brightness - colours.min(axis=0), 90) < 6:
+        return Quality(0.0, "grey-scale, not a colour photograph", is_fundus=False)
+    if crop.retina.arc == 0:
+        return Quality(0.0, "no round field of view, as a fundus camera gives", is_fundus=False)
+    if red_level < 0.6 * max(green_level, blue_level) or coarse > 0.09 or fine > 0.09:
+        return Quality(0.0, "its colours or contrast are not a retina's", is_fundus=False)
+
+    focus = fine / max(coarse, 1e-6)
+    in_frame = mask.mean() / 255 / (np.pi / 4)
+    # Each measure, with its values at quality 0, HOPELESS, GRADABLE and 1.
+    measures = {
+        _TOO_DARK: (np.percentile(brightness, 40), (0, 18, 36, 80)),
+        "overexposed: lower the flash": (np.mean(colours[1] <= 240), (0, 0.4, 0.8, 1)),
+        "too small: export it at full size": (2 * max(crop.retina.radii), (0, 100, 180, 400)),
+        "much of the retina is cut off: export the whole frame": (in_frame, (0, 0.3, 0.55, 0.7)),
+        "blurred: focus on the vessels": (focus, (0.1, 0.32, 0.43, 0.8)),
+        "hazy or blurred: clean the lens and focus": (fine, (0, 0.0035, 0.008, 0.022)),
+        "grainy: raise the flash and lower the gain": (-focus, (-4, -2.5, -1.6, -1.1)),
+    }
+    values = {
+        fault: float(np.interp(value, marks, (0, HOPELESS, GRADABLE, 1)))
+        for fault, (value, marks) in measures.items()
+    }
+    # The first fault is named, since it tends to cause those that follow.
+    fault = next((fault for fault, value in values.items() if value < GRADABLE), "")
+    return Quality(min(values.values()), fault)

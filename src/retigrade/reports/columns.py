@@ -1,0 +1,43 @@
+"""The columns of the two tables, which CSV and the workbook share."""
+
+from collections.abc import Iterator
+
+from retigrade.screening.screener import Screening
+
+Cell = str | float | bool | None
+
+IMAGE_COLUMNS = (
+    "path",
+    "patient",
+    "visit",
+    "eye",
+    "status",
+    "reason",
+    "grade",
+    "score",
+    "p_referable",
+    "p_dme",
+    "p_other",
+    "quality",
+    "refer",
+)
+PATIENT_COLUMNS = (
+    "patient",
+    "visit",
+    "grade_left",
+    "grade_right",
+    "grade",
+    "decision",
+    "recall",
+    "reason",
+)
+
+
+def tables(screening: Screening) -> Iterator[tuple[str, tuple[str, ...], Iterator[list[Cell]]]]:
+    """Each table's name, header and rows. Every row ends with the model that made it."""
+    for name, columns, records in (
+        ("patients", PATIENT_COLUMNS, screening.cases),
+        ("images", IMAGE_COLUMNS, screening.findings),
+    ):
+        rows = ([*(getattr(r, column) for column in columns), screening.model] for r in records)
+        yield name, (*columns, "model"), rows

@@ -1,0 +1,169 @@
+"""Join photographs into eyes and cases, and decide each case by the rules that keep it safe."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Literal, get_args
+
+from retigrade.grades import GRADE_NAMES
+from retigrade.photos.discovery import natural_order
+from retigrade.photos.identity import EYES, Eye
+from retigrade.photos.likeness import same_photograph
+from retigrade.screening.finding import Finding
+from retigrade.screening.policy import Months, Policy
+
+Decision = Literal["refer", "retake", "incomplete", "routine"]
+
+DECISIONS: tuple[Decision, ...] = get_args(Decision)
+"""The most urgent first."""
+_SIDES: dict[Eye | None, str] = {"left": "left eye", "right": "right eye", None: "unknown eye"}
+
+
+@dataclass(frozen=True)
+class Case:
+    """One patient's visit, and a row of `patients.csv`."""
+
+    patient: str
+    visit: str
+    grade_left: int | None
+    grade_right: int | None
+    grade: int | None
+    """The worst of all its photographs, whether or not their eye is known."""
+    decision: Decision
+    months: Months | None
+    notes: tuple[str, ...]
+    absent: frozenset[Eye]
+    findings: tuple[Finding, ...] = field(repr=False)
+
+    @property
+    def recall(self) -> str:
+        return str(self.months or "")
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(self.notes)
+
+    def of_eye(self, eye: Eye | None) -> list[Finding]:
+        return _of_eye(self.findings, eye)
+
+
+def build_cases(
+    findings: Iterable[Finding], policy: Policy, absent: Mapping[str, Set[Eye]]
+) -> list[Case]:
+    """The most urgent first. `absent` gives missing eyes by case-folded patient."""
+    visits = defaultdict(list)
+    for finding in findings:
+        unidentified = finding.patient == finding.path
+        patient = finding.path if unidentified else finding.patient.casefold()
+        visits[patient, finding.visit, unidentified].append(finding)
+    cases = [
+        decide(visit, policy, absent.get(patient, frozenset()))
+        for (patient, _, _), visit in visits.items()
+    ]
+    return sorted(cases, key=_urgency)
+
+
+def decide(findings: Sequence[Finding], policy: Policy, absent: Set[Eye] = frozenset()) -> Case:
+    by_eye = {eye: _of_eye(findings, eye) for eye in _SIDES}
+    grades = {eye: _worst_grade(photographs) for eye, photographs in by_eye.items()}
+    grade = _worst_grade(findings)
+    unseen = [eye for eye in EYES if grades[eye] is None and eye not in absent]
+    failed: list[Eye | None] = [eye for eye in unseen if by_eye[eye]]
+    if grade is None and by_eye[None]:
+        failed.append(None)
+    missing = [eye for eye in unseen if not by_eye[eye]]
+    doubts = _doubts(by_eye, absent)
+    disease = [note for eye in _SIDES for note in _disease(by_eye[eye], eye, policy)]
+
+    decision: Decision
+    if disease:
+        decision = "refer"
+    elif failed:
+        decision = "retake"
+    elif missing or doubts or grade is None:
+        decision = "incomplete"
+    else:
+        decision = "routine"
+
+    notes = [*disease, *(f"{_SIDES[eye]} not graded ({_faults(by_eye[eye])})" for eye in failed)]
+    if decision == "retake":
+        notes.append("retake, and examine in person if it fails again")
+    if len(missing) == len(EYES):
+        notes.append("which eye this is, is not known")
+    else:
+        notes += [f"no photograph of the {eye} eye" for eye in missing]
+    notes += [*doubts, *(f"{eye} eye absent" for eye in sorted(absent))]
+    if decision == "routine":
+        found = f"{GRADE_NAMES[grade]} retinopathy" if grade else "no retinopathy found"
+        notes = [found, *notes, _not_assessed(findings)]
+
+    months = None
+    if grade is not None and decision in ("refer", "routine"):
+        months = policy.months(grade, oedema=any(finding.dme for finding in findings))
+    return Case(
+        patient=findings[0].patient,
+        visit=findings[0].visit,
+        grade_left=grades["left"],
+        grade_right=grades["right"],
+        grade=grade,
+        decision=decision,
+        months=months,
+        notes=tuple(notes),
+        absent=frozenset(absent),
+        findings=tuple(findings),
+    )
+
+
+def _of_eye(findings: Iterable[Finding], eye: Eye | None) -> list[Finding]:
+    return [finding for finding in findings if finding.eye == eye]
+
+
+def _worst_grade(findings: Iterable[Finding]) -> int | None:
+    return max((f.grade for f in findings if f.grade is not None), default=None)
+
+
+def _disease(findings: Sequence[Finding], eye: Eye | None, policy: Policy) -> list[str]:
+    """What refers in one eye."""
+    grade = _worst_grade(findings) or 0
+    causes = [f"{GRADE_NAMES[grade]} retinopathy"] if grade >= policy.refer_from_grade else []
+    if any(finding.dme for finding in findings):
+        causes.append("possible macular oedema")
+    return [f"{_SIDES[eye]}: {' and '.join(causes)}"] if causes else []
+
+
+def _doubts(by_eye: Mapping[Eye | None, Sequence[Finding]], absent: Set[Eye]) -> list[str]:
+    """Signs that the photographs are not of the eyes that they are said to be."""
+    doubts = [
+        f"sources disagree on which eye {finding.path} shows"
+        for finding in by_eye[None]
+        if finding.eye_disputed and finding.status != "not_fundus"
+    ]
+    left, right = ([f.signature for f in by_eye[eye] if f.signature is not None] for eye in EYES)
+    if any(same_photograph(*pair) for pair in product(left, right)):
+        doubts.append("the same photograph is given for both eyes")
+    doubts += [
+        f"the {eye} eye is listed as absent, but has a photograph"
+        for eye in sorted(absent)
+        if _worst_grade(by_eye[eye]) is not None
+    ]
+    return doubts
+
+
+def _faults(findings: Iterable[Finding]) -> str:
+    return ", ".join(dict.fromkeys(finding.reason for finding in findings))
+
+
+def _not_assessed(findings: Sequence[Finding]) -> str:
+    oedema = "" if any(f.p_dme is not None for f in findings) else "macular oedema, "
+    return f"not assessed: {oedema}other eye diseases and the retina outside the photographs"
+
+
+def _urgency(case: Case) -> tuple[object, ...]:
+    return (
+        DECISIONS.index(case.decision),
+        case.months.latest if case.months else 0,
+        -(case.grade or 0),
+        -max(finding.score or 0 for finding in case.findings),
+        natural_order(case.patient),
+    )

@@ -1,0 +1,45 @@
+"""The files that a run covers, each under the name that the tables give it."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from retigrade.errors import RetigradeError
+from retigrade.photos.discovery import find_photographs
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+@dataclass(frozen=True, slots=True)
+class PhotoFile:
+    path: Path
+    name: str
+    """Relative to the folder that holds all the given paths, with forward slashes."""
+
+
+def gather_files(paths: Paths) -> list[PhotoFile]:
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    given = [absolute(path) for path in listed]
+    found: dict[Path, None] = {}
+    for path in given:
+        if not os.path.lexists(path):
+            raise RetigradeError(f"{path} does not exist")
+        found |= dict.fromkeys(find_photographs(path) if path.is_dir() else [path])
+    if not found:
+        raise RetigradeError(
+            f"no photograph found in {', '.join(map(str, given)) or 'an empty list'}"
+        )
+    folders = [path if path.is_dir() else path.parent for path in given]
+    one_drive = len({folder.anchor for folder in folders}) == 1
+    root = Path(os.path.commonpath(folders)) if one_drive else None
+    return [PhotoFile(path, _printable(path.relative_to(root) if root else path)) for path in found]
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """Links are not resolved, since a link's own name may be what identifies the patient."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def _printable(path: Path) -> str:
+    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")

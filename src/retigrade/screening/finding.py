@@ -1,0 +1,35 @@
+"""The result for one photograph."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from retigrade.photos.identity import Eye
+from retigrade.photos.likeness import Signature
+
+Status = Literal["graded", "ungradable", "not_fundus", "unreadable"]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A row of `images.csv`. Only a graded photograph has a grade, a score or `refer`."""
+
+    status: Status
+    reason: str = ""
+    grade: int | None = None
+    score: float | None = None
+    p_referable: float | None = None
+    p_dme: float | None = None
+    p_other: float | None = None
+    quality: float | None = None
+    refer: bool | None = None
+    dme: bool | None = None
+    """Whether `p_dme` reaches the model's threshold."""
+
+    path: str = ""
+    patient: str = ""
+    """The path, where no source names a patient."""
+    visit: str = ""
+    eye: Eye | None = None
+    eye_disputed: bool = False
+    """Whether sources disagree on the eye, which is then None."""
+    signature: Signature | None = field(default=None, repr=False, compare=False)

@@ -1,0 +1,52 @@
+"""Settle whose eye each photograph shows, from every source that has a word on it."""
+
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from retigrade.errors import RetigradeError
+from retigrade.photos.decode import read_identity
+from retigrade.photos.identity import Identity, identity_from_name
+from retigrade.screening.files import Paths, PhotoFile, gather_files
+from retigrade.screening.finding import Finding
+from retigrade.screening.name_pattern import NamePattern
+from retigrade.screening.patient_table import PatientTable, read_patient_table
+
+
+class Roster:
+    """The files of a run, and what the user has said about them."""
+
+    def __init__(
+        self, paths: Paths, patients: str | Path | None = None, name_pattern: str | None = None
+    ) -> None:
+        self.files = gather_files(paths)
+        self.table = read_patient_table(Path(patients), self.files) if patients else PatientTable()
+        self._pattern = NamePattern(name_pattern) if name_pattern else None
+        if self._pattern and not any(self._pattern.read(file.name) for file in self.files):
+            raise RetigradeError(
+                f"the name pattern {name_pattern!r} fits no photograph; "
+                f"the first is called {self.files[0].name!r}"
+            )
+
+    def identify(self, file: PhotoFile, finding: Finding) -> Finding:
+        """The first source to name a patient is believed. On the eye, all must agree."""
+        name = PurePosixPath(file.name)
+        matched = self._pattern.read(file.name) if self._pattern else None
+        patterned, folder = matched or (Identity(), "/".join(name.parts[:-1]))
+        tags, named = read_identity(file.path), identity_from_name(name.stem)
+        sources = (self.table.identities.get(file.path, Identity()), patterned, tags, named)
+
+        patient = next((source.patient for source in sources if source.patient), "")
+        eyes = frozenset().union(*(source.eyes for source in sources))
+        visit = next((source.visit for source in sources if source.visit), "")
+        if not visit:
+            # A study's series often lie in folders of their own.
+            marks = (tags.day, tags.study) if tags.study else (folder, named.day, tags.day)
+            visit = " ".join(dict.fromkeys(mark for mark in marks if mark))
+        return replace(
+            finding,
+            path=file.name,
+            patient=patient or file.name,
+            visit=visit if patient else "",
+            eye=next(iter(eyes)) if len(eyes) == 1 else None,
+            eye_disputed=len(eyes) > 1,
+        )

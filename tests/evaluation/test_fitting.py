@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from retigrade.evaluation.fitting import fit_cut_points, fit_logistic
+from retigrade.models.calibration import severity
+
+
+def test_cut_points_follow_a_shifted_and_shrunken_scale():
+    random = np.random.default_rng(0)
+    grades = random.integers(5, size=2000)
+    scores = 0.8 + 0.6 * grades + random.normal(0, 0.12, 2000)
+    assert fit_cut_points(scores, grades) == pytest.approx([1.1, 1.7, 2.3, 2.9], abs=0.07)
+
+
+def test_a_grade_that_validation_lacks_can_still_be_given():
+    grades = np.repeat([0, 1, 2, 3], 30)
+    assert 3.3 < fit_cut_points(grades.astype(float), grades)[3] < 3.8
+
+
+def test_probabilities_recover_the_curve_that_drew_the_labels():
+    random = np.random.default_rng(0)
+    scores = random.uniform(0, 4, 5000)
+    truth = expit(3 * scores - 4.5)
+    fitted = fit_logistic(scores, random.random(5000) < truth)
+    assert fitted.probability(scores) == pytest.approx(truth, abs=0.03)
+
+
+def test_severity_is_the_mean_of_the_score_and_the_expected_grade():
+    logits = np.log([[0.1, 0.1, 0.1, 0.2, 0.5]])  # expects 2.9
+    assert severity({"logits": logits}) == pytest.approx([2.9])
+    assert severity({"logits": logits, "score": np.array([3.5])}) == pytest.approx([3.2])

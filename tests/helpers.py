@@ -1,0 +1,93 @@
+"""Photographs and commands for the tests. The only real retina is scikit-image's (CC0)."""
+
+import csv
+import io
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from functools import cache
+from unittest import mock
+
+import cv2
+import numpy as np
+from PIL import Image
+from skimage import data
+
+from retigrade.cli import main
+
+
+@cache
+def healthy(side=1000):
+    return np.asarray(Image.fromarray(data.retina()).resize((side, side), Image.LANCZOS))
+
+
+def other_eye(side=1000):
+    """A healthy retina that is not the same photograph: turned, so that no vessel lines up."""
+    return np.asarray(Image.fromarray(healthy(side)).rotate(160, Image.BICUBIC))
+
+
+def diseased(side=1000, lesions=90, seed=0):
+    """The healthy retina, painted with blot haemorrhages and clusters of hard exudate."""
+    random = np.random.default_rng(seed)
+    pixels = healthy(side).astype(np.float32)
+    for tint, count, largest in (
+        ((0.72, 0.42, 0.5), lesions, 8),
+        ((1.15, 2, 1.5), lesions // 2, 4),
+    ):
+        spots = np.zeros((side, side), np.float32)
+        for centre in random.uniform(0.22, 0.78, (count, 2)) * side:
+            for x, y in (centre + random.normal(0, side / 200, (3, 2))).astype(int).tolist():
+                cv2.circle(
+                    spots, (x, y), int(random.uniform(1.5, largest) * side / 1000) + 1, 1, -1
+                )
+        pixels *= 1 + cv2.GaussianBlur(spots, (0, 0), side / 700)[..., None] * (np.array(tint) - 1)
+    return pixels.clip(0, 255).astype(np.uint8)
+
+
+def blurred(pixels, share=0.015):
+    return cv2.GaussianBlur(pixels, (0, 0), share * len(pixels))
+
+
+def save(pixels, path, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path, **{"quality": 95, "compress_level": 1, **options})
+    return path
+
+
+def class_folders(root, per_grade=6, side=128):
+    """A tiny data set in which more lesions mean a higher grade."""
+    for grade in (0, 2, 4):
+        for number in range(per_grade):
+            pixels = diseased(side, 25 * grade + 1, seed=10 * grade + number)
+            save(pixels, root / str(grade) / f"{grade}{number}_left.png")
+    return root
+
+
+def read_csv(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def retigrade(*arguments):
+    """Run the command in this process. The status is an error's message, if there is one."""
+    output = io.StringIO()
+    with (
+        mock.patch.object(sys, "argv", ["retigrade", *map(str, arguments)]),
+        redirect_stdout(output),
+        redirect_stderr(output),
+    ):
+        try:
+            main()
+        except SystemExit as stop:
+            return stop.code, output.getvalue()
+    raise AssertionError("the command gave no exit status")
+
+
+def command_line(*arguments):
+    return [sys.executable, "-m", "retigrade", *map(str, arguments)]
+
+
+def run(*command, **options):
+    finished = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return finished.stdout

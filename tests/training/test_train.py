@@ -1,0 +1,151 @@
+import json
+import subprocess
+import time
+
+import numpy as np
+import pytest
+import torch
+from helpers import class_folders, command_line, diseased, read_csv, retigrade, run
+
+from retigrade import RetigradeError, Screener, create_network
+from retigrade.datasets.example import Example
+from retigrade.models.calibration import severity
+from retigrade.photos.crop import crop_retina
+from retigrade.photos.photograph import Photograph
+from retigrade.training import hardware
+from retigrade.training.batches import epoch_order
+from retigrade.training.grading import Grading
+from retigrade.training.recipe import load_recipe
+from retigrade.training.schedule import Schedule
+from retigrade.training.train import load_network
+
+TINY = ["backbone=test_resnet", "pretrained=false", "size=64", "batch_size=4", "precision=32-true"]
+
+
+def training(data, model, *settings):
+    options = [part for setting in (*TINY, *settings) for part in ("--set", setting)]
+    return ["train", data, "-o", model, *options]
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return class_folders(tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture(scope="module")
+def model(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    assert retigrade(*training(data, folder, "epochs=2"))[0] == 0
+    return folder
+
+
+@pytest.mark.parametrize("shipped", [False, True])
+def test_screening_gives_the_score_that_pytorch_gives(model, shipped):
+    folder = "default" if shipped else model
+    network, manifest = load_network(folder)
+    crop = crop_retina(
+        Photograph.from_array(diseased(lesions=6)), manifest.preprocessing.size
+    ).pixels
+    with torch.no_grad():
+        outputs = network.eval().forward_outputs(
+            torch.tensor(manifest.preprocessing.prepare(crop))[None]
+        )
+    expected = severity({name: values.numpy() for name, values in outputs.items()})[0]
+    assert Screener(folder).grader.predict(crop).score == pytest.approx(expected, abs=0.02)
+
+
+def test_a_model_folder_names_no_file_of_this_machine(model, data):
+    for path in model.iterdir():
+        assert str(data).encode() not in path.read_bytes()
+        assert b"site-packages" not in path.read_bytes()
+
+
+def test_a_model_that_had_no_oedema_labels_claims_none(model):
+    assert json.loads((model / "model.json").read_text())["calibration"]["dme"] is None
+
+
+def test_a_finished_model_is_not_overwritten(model, data):
+    assert "already holds a model" in retigrade(*training(data, model))[0]
+
+
+def test_data_without_disease_is_refused(data, tmp_path):
+    rows = "".join(f"{path},0\n" for path in data.rglob("*.png"))
+    (tmp_path / "labels.csv").write_text(f"path,grade\n{rows}")
+    assert "grades 2-4" in retigrade(*training(tmp_path / "labels.csv", tmp_path / "model"))[0]
+
+
+@pytest.mark.parametrize("setting", ["epoch=3", "epochs=-1", "epochs", "size=big"])
+def test_a_wrong_setting_is_named(setting):
+    with pytest.raises(RetigradeError, match=setting.partition("=")[0]):
+        load_recipe("grader", [setting])
+
+
+def test_the_schedule_ends_with_the_steps_or_the_budget():
+    schedule = Schedule(steps=100, seconds=60, warm_up=0.2)
+    assert [schedule.progress(*at) for at in ((50, 6), (10, 45), (10, 99))] == [0.5, 0.75, 1]
+    assert [schedule.rate_factor(at) for at in (0.1, 0.2, 0.6, 1)] == pytest.approx(
+        [0.5, 1, 0.5, 0]
+    )
+
+
+def test_an_epoch_draws_each_photograph_by_its_weight():
+    weights = np.array([4, 2, 0.5, 0.5, 0.5, 0.25, 0.125, 0.125]) / 8
+    counts = np.array([np.bincount(epoch_order(weights, 0, n), minlength=8) for n in range(300)])
+    assert (np.abs(counts - 8 * weights) < 1).all()
+    assert counts.mean(axis=0) == pytest.approx(8 * weights, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("grade", "dme", "loss"),
+    [
+        (3, None, 0.5 * np.log(5) + 1.5),
+        (None, True, 0.5 * np.log(5 / 3) + 0.5 + 0.25 * np.log(2)),
+        (None, False, 0.25 * np.log(2)),
+    ],
+)
+def test_the_loss_asks_only_what_the_labels_know(grade, dme, loss):
+    task = Grading(load_recipe("grader"))
+    targets = {k: torch.tensor([v]) for k, v in task.targets(Example(None, grade, dme)).items()}
+    outputs = {"logits": torch.zeros(1, 5), "score": torch.ones(1), "dme": torch.zeros(1)}
+    assert task.loss(outputs, targets).item() == pytest.approx(loss)
+
+
+def test_the_quicker_kernels_compute_the_same():
+    network, images = create_network("refined"), torch.randn(2, 3, 64, 64)
+    expected = network(images)
+    hardware.avoid_slow_cpu_kernels(network)
+    assert torch.allclose(network(images), expected, atol=1e-4)
+
+
+@pytest.mark.slow
+def test_a_killed_run_resumes_to_the_same_model_and_it_has_learned(data, tmp_path):
+    def command(name):
+        settings = ("epochs=600", "patience=99", "learning_rate=0.002")
+        return command_line(*training(data, tmp_path / name, *settings))
+
+    run(*command("whole"))
+    with subprocess.Popen(command("killed"), stdout=subprocess.DEVNULL) as process:
+        while not list(tmp_path.glob("killed/*.ckpt")):
+            assert process.poll() is None, "the run ended before its first checkpoint"
+            time.sleep(0.1)
+        process.kill()
+    assert "Going on" in run(*command("killed"))
+    whole, resumed = (tmp_path / name / "model.safetensors" for name in ("whole", "killed"))
+    assert resumed.read_bytes() == whole.read_bytes()
+    history = read_csv(tmp_path / "whole" / "history.csv")
+    assert max(float(check["merit"]) for check in history) > 0.7
+
+
+@pytest.mark.slow
+def test_a_budget_and_early_stopping_each_end_a_long_run(data, tmp_path):
+    retigrade(*training(data, tmp_path / "timed", "epochs=100000"), "--time", "3s")
+    retigrade(*training(data, tmp_path / "stopped", "epochs=100", "checks=100", "patience=2"))
+    assert float(read_csv(tmp_path / "timed" / "history.csv")[-1]["seconds"]) < 30
+    assert len(read_csv(tmp_path / "stopped" / "history.csv")) < 100
+
+
+@pytest.mark.slow
+def test_the_shipped_model_can_be_fine_tuned(data, tmp_path):
+    options = ("--from", "default", "--set", "epochs=1", "--set", "batch_size=4")
+    assert retigrade("train", data, "-o", tmp_path, *options)[0] == 0
+    assert Screener(tmp_path).grade(diseased()).score > 1.5
