@@ -6,12 +6,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from PIL import Image
 
 from retigrade.photos.decode import read_photograph
 from retigrade.photos.photograph import Photograph, Pixels
 from retigrade.photos.retina import Retina, find_retina
 
-CROP_VERSION = 1
+CROP_VERSION = 2
 """Part of the crop cache's key: raise it whenever a crop's pixels change."""
 
 _RIM = 0.015  # of the radius is dropped, since it blends with the surround
@@ -45,15 +46,16 @@ def read_crop(path: Path, size: int) -> Crop:
 def crop_retina(photograph: Photograph, size: int) -> Crop:
     retina = find_retina(photograph.pixels)
     corner = np.subtract(retina.centre, retina.radii)
-    scale = size / (2 * np.array(retina.radii))
-    low = np.ceil(np.maximum(corner, retina.bounds[:2])).astype(int)
-    high = np.minimum(np.add(retina.centre, retina.radii), retina.bounds[2:]).astype(int)
-    start = np.minimum(np.rint((low - corner) * scale).astype(int), size - 1)
-    end = np.maximum(np.rint((high - corner) * scale).astype(int), start + 1)
-
-    visible = photograph.pixels[low[1] : high[1], low[0] : high[0]]
-    interpolation = cv2.INTER_AREA if scale.max() < 1 else cv2.INTER_CUBIC
-    resized = cv2.resize(visible, (end - start).tolist(), interpolation=interpolation)
+    step = 2 * np.array(retina.radii) / size
+    start = np.clip(np.ceil((retina.bounds[:2] - corner) / step), 0, size - 1).astype(int)
+    end = np.clip(np.floor((retina.bounds[2:] - corner) / step), start + 1, size).astype(int)
+    # Pillow resamples from a box of fractional pixels. Rounding it would shift the crop by a
+    # pixel from one size of a photograph to the next, and the score with it.
+    frame = np.array(photograph.pixels.shape[1::-1])
+    box = np.clip(corner + np.array([start, end]) * step, 0, frame).ravel().tolist()
+    resized = Image.fromarray(photograph.pixels).resize(
+        (end - start).tolist(), Image.Resampling.BICUBIC, tuple(box), reducing_gap=2
+    )
     square = np.zeros((size, size, 3), np.uint8)
     square[start[1] : end[1], start[0] : end[0]] = resized
     mask = np.zeros((size, size), np.uint8)
@@ -61,14 +63,12 @@ def crop_retina(photograph: Photograph, size: int) -> Crop:
     disc = np.zeros_like(mask)
     cv2.circle(disc, (size - 1, size - 1), round(size * (1 - _RIM)), 255, -1, shift=1)
 
-    reduction = np.divide(photograph.original_size, photograph.pixels.shape[1::-1])
-    step = (high - low) / (end - start) * reduction
-    origin = low * reduction - start * step
+    reduction = photograph.original_size / frame
     return Crop(
         blank_outside(square, mask & disc),
         retina.scaled(*reduction.tolist()),
-        tuple(origin.tolist()),
-        tuple(step.tolist()),
+        origin=tuple((corner * reduction).tolist()),
+        step=tuple((step * reduction).tolist()),
     )
 
 

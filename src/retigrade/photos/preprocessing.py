@@ -4,6 +4,7 @@ from typing import Literal
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -16,6 +17,7 @@ _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 _BACKGROUND_SIDE = 64
 _BACKGROUND_SIGMA = 3.0
+_COLOUR_SIGMA = 1.3
 _SHADOW_FLOOR = 20  # keeps the noise of dark regions from being amplified without bound
 _CONTRAST_GAIN = 12  # brings the result near the unit variance that pretrained backbones expect
 _CONTRAST_LIMIT = 6
@@ -43,13 +45,22 @@ def divide_out_illumination(crop_pixels: Pixels) -> Floats:
     mask = retina_mask(crop_pixels)
     # Dividing by the blurred mask keeps the black surround from darkening the retina's edge.
     background = _wide_blur(crop_pixels) / np.maximum(_wide_blur(mask) / 255, 1e-3)[..., None]
-    background = cv2.resize(background, mask.shape[::-1], interpolation=cv2.INTER_LINEAR)
-    contrast = crop_pixels.astype(np.float32)
-    contrast -= background
-    background += _SHADOW_FLOOR
-    cv2.divide(contrast, background, dst=contrast, scale=_CONTRAST_GAIN)
+    # Blue is often almost black; its noise must not be amplified more than green's.
+    gain = _CONTRAST_GAIN / (np.maximum(background, background[..., 1:2]) + _SHADOW_FLOOR)
+    difference = crop_pixels.astype(np.float32)
+    difference -= cv2.resize(background, mask.shape)
+    contrast = _soften_colour(cv2.copyTo(difference, mask))
+    contrast *= cv2.resize(gain, mask.shape)
     np.clip(contrast, -_CONTRAST_LIMIT, _CONTRAST_LIMIT, out=contrast)
     return np.asarray(cv2.copyTo(contrast, mask), np.float32)
+
+
+def _soften_colour(pixels: MatLike) -> Floats:
+    """JPEG keeps colour at half resolution. Blurring it for all makes every format look alike."""
+    soft = cv2.GaussianBlur(pixels, (5, 5), _COLOUR_SIGMA)
+    fine_luma = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) - cv2.cvtColor(soft, cv2.COLOR_RGB2GRAY)
+    soft += cv2.cvtColor(fine_luma, cv2.COLOR_GRAY2RGB)
+    return np.asarray(soft, np.float32)
 
 
 def _wide_blur(pixels: Pixels) -> Floats:

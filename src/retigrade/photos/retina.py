@@ -46,8 +46,13 @@ def find_retina(pixels: Pixels) -> Retina:
     """Without a round edge, the answer is the circle around the whole frame, with `arc` 0."""
     height, width = pixels.shape[:2]
     scale = _SEARCH_SIDE / max(height, width)
-    size = (max(1, round(width * scale)), max(1, round(height * scale)))
-    small = cv2.blur(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR), (3, 3))
+    radius = float(np.hypot(width, height)) / 2
+    whole = Retina((width / 2, height / 2), (radius, radius), (0, 0, width, height), arc=0.0)
+    if min(height, width) * scale < 20:
+        return whole
+    # By a factor, not to a size: rounding the sides would turn the circle into an ellipse.
+    small = cv2.blur(cv2.resize(pixels, None, fx=scale, fy=scale), (3, 3))
+    size = (small.shape[1], small.shape[0])
     contrast = _contrast_with_surround(np.asarray(small, np.uint8))
     best: Retina | None = None
     for threshold in _THRESHOLDS:
@@ -60,9 +65,10 @@ def find_retina(pixels: Pixels) -> Retina:
         if share_of_outline >= _CONVINCING_SHARE:
             break
     if best is None:
-        radius = float(np.hypot(width, height)) / 2
-        return Retina((width / 2, height / 2), (radius, radius), (0, 0, width, height), arc=0.0)
-    return best.scaled(width / size[0], height / size[1])
+        return whole
+    retina = best.scaled(1 / scale, 1 / scale)
+    left, top, right, bottom = retina.bounds
+    return replace(retina, bounds=(left, top, min(right, width), min(bottom, height)))
 
 
 def _contrast_with_surround(small: Pixels) -> Pixels:
@@ -106,7 +112,7 @@ def _fit_outline(outline: Points, size: tuple[int, int]) -> tuple[Retina, float]
         return None
     # The blur spreads a clipped side by a pixel, unless the frame ends there.
     left, top = np.where(low < 1, 0, low + 1.5)
-    right, bottom = np.where(high > np.subtract(size, 1), size, high - 1.5)
+    right, bottom = np.where(high > np.subtract(size, 1), np.inf, high - 1.5)
     retina = Retina(
         (float(centre[0]), float(centre[1])),
         (float(radii[0]), float(radii[1])),

@@ -20,6 +20,19 @@ def augment(crop: Pixels, random: Generator) -> Pixels:
     return blank_outside(pixels, mask)
 
 
+def resave(crop: Pixels, random: Generator) -> Pixels:
+    """The same crop as it would come from a copy in another size and format."""
+    shift = np.column_stack([np.eye(2), random.uniform(-1, 1, 2)])
+    pixels = cv2.warpAffine(crop, shift, crop.shape[:2], flags=cv2.INTER_CUBIC)
+    mask = cv2.erode(retina_mask(crop), np.ones((3, 3), np.uint8))
+    if random.random() < 0.7:
+        scale = random.uniform(1, 1.6)
+        larger = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+        saved = _recompress(np.asarray(larger, np.uint8), random)
+        pixels = cv2.resize(saved, crop.shape[:2], interpolation=cv2.INTER_CUBIC)
+    return blank_outside(np.asarray(pixels, np.uint8), np.asarray(mask, np.uint8))
+
+
 def _reframe(crop: Pixels, random: Generator) -> tuple[Pixels, Pixels]:
     """Mirror, turn, zoom, and clip the circle as cameras do."""
     size = len(crop)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,13 +16,18 @@ from torch.utils.data import DataLoader, Dataset, default_collate
 from retigrade.datasets.crop_cache import load_crop
 from retigrade.datasets.example import Example
 from retigrade.parallel import usable_cores
-from retigrade.training.augmentation import augment
+from retigrade.training.augmentation import augment, resave
 from retigrade.training.recipe import Recipe
 from retigrade.training.task import Targets, Task
 
 Batch = tuple[Tensor, dict[str, Tensor]]
-Draw = tuple[int, int | None]
-"""A sample's index, and the number that seeds its augmentation, if it gets any."""
+
+
+class Draw(NamedTuple):
+    sample: int
+    number: int | None = None
+    """Seeds the augmentation; there is none without it."""
+    resaved: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,20 +43,21 @@ class Crops(Dataset[tuple[Any, Targets]]):
         self.task = task
 
     def __getitem__(self, draw: Draw) -> tuple[Any, Targets]:
-        index, number = draw
-        sample = self.samples[index]
+        sample = self.samples[draw.sample]
         pixels = load_crop(sample.crop)
-        if number is not None:
-            pixels = augment(pixels, np.random.default_rng([self.recipe.seed, 1, number]))
+        if draw.number is not None:
+            random = np.random.default_rng([self.recipe.seed, 1, draw.number])
+            pixels = augment(pixels, random)
+            if draw.resaved:
+                pixels = resave(pixels, random)
         return self.recipe.preprocessing.prepare(pixels), self.task.targets(sample.example)
 
     def in_order(self) -> DataLoader[Any]:
-        draws = [(index, None) for index in range(len(self.samples))]
-        return self._loader(draws)
+        return self._loader([Draw(index) for index in range(len(self.samples))])
 
     def shuffled(self, first_step: int) -> DataLoader[Any]:
-        """Augmented batches without end."""
-        return self._loader(_Draws(self, first_step * self.recipe.batch_size))
+        """Augmented batches without end. Each closes with resaved twins of its first pictures."""
+        return self._loader(_Draws(self, first_step))
 
     def _loader(self, draws: Any) -> DataLoader[Any]:
         on_gpu = torch.cuda.is_available()
@@ -68,15 +74,20 @@ class Crops(Dataset[tuple[Any, Targets]]):
 @dataclass(frozen=True)
 class _Draws:
     crops: Crops
-    first: int
+    first_step: int
 
     def __iter__(self) -> Iterator[Draw]:
         recipe = self.crops.recipe
         weights = sampling_weights([sample.example for sample in self.crops.samples], recipe)
-        first_epoch, skipped = divmod(self.first, len(weights))
+        distinct = recipe.batch_size - recipe.twins
+        first_epoch, skipped = divmod(self.first_step * distinct, len(weights))
         epochs = (epoch_order(weights, recipe.seed, n) for n in itertools.count(first_epoch))
         indices = itertools.islice(itertools.chain.from_iterable(epochs), skipped, None)
-        return zip(indices, itertools.count(self.first))
+        draws = map(Draw, indices, itertools.count(self.first_step * distinct))
+        while True:
+            batch = list(itertools.islice(draws, distinct))
+            yield from batch
+            yield from (draw._replace(resaved=True) for draw in batch[: recipe.twins])
 
 
 def sampling_weights(examples: Sequence[Example], recipe: Recipe) -> NDArray[np.float64]:

@@ -52,6 +52,11 @@ class Grading:
             loss = loss + self.recipe.dme_loss_weight * dme_loss
         return loss
 
+    def answers(self, outputs: Outputs) -> Tensor:
+        logits = outputs["logits"]
+        expected = (logits.softmax(1) * torch.arange(GRADE_COUNT, device=logits.device)).sum(1)
+        return torch.stack([expected, outputs.get("score", expected)], dim=1)
+
     def merit(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
         return self.figures(outputs, examples, self.calibrate(outputs, examples))["all"]["qwk"]
 

@@ -91,7 +91,12 @@ class Learner(LightningModule):
             group["lr"] = group["peak_rate"] * self.schedule.rate_factor(halfway)
 
         images, targets = batch
-        loss = self.task.loss(self.network.forward_outputs(images), targets)
+        outputs = self.network.forward_outputs(images)
+        loss = self.task.loss(outputs, targets)
+        if twins := self.recipe.twins:
+            answers = self.task.answers(outputs)
+            gaps = answers[:twins] - answers[-twins:]
+            loss = loss + self.recipe.twin_loss_weight * gaps.square().mean()
         if not loss.isfinite():
             raise RetigradeError(f"training diverged at step {state.step}; lower learning_rate")
         state.step += 1

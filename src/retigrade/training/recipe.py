@@ -50,6 +50,8 @@ class Recipe(Stored):
     class_loss_weight: NonNegativeFloat = 0.5
     score_loss_weight: NonNegativeFloat = 1.0
     dme_loss_weight: NonNegativeFloat = 0.25
+    twin_loss_weight: NonNegativeFloat = 0.0
+    """For the gap between the results for a picture and for a resaved copy of it."""
 
     freeze_to_stride: NonNegativeInt = 0
     freeze_wide_depthwise: bool = False
@@ -58,6 +60,11 @@ class Recipe(Stored):
     checks: PositiveInt = 10
     patience: PositiveInt = 5
     seed: int = Field(default=0, ge=0, lt=2**32)
+
+    @property
+    def twins(self) -> int:
+        """How many pictures of a batch are resaved copies of others in it."""
+        return self.batch_size // 4 if self.twin_loss_weight else 0
 
 
 def load_recipe(name_or_file: str | Path, overrides: Sequence[str] = ()) -> Recipe:

@@ -18,5 +18,8 @@ class Task(Protocol):
 
     def loss(self, outputs: Outputs, targets: Mapping[str, Tensor]) -> Tensor: ...
 
+    def answers(self, outputs: Outputs) -> Tensor:
+        """What must not change when a photograph is resaved, with the batch on the first axis."""
+
     def merit(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
         """How good the outputs for the validation examples are. Higher is better."""

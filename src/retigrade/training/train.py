@@ -26,7 +26,7 @@ from retigrade.models.manifest import (
     read_verified,
 )
 from retigrade.networks import Network, create_network
-from retigrade.training.batches import Crops, Sample
+from retigrade.training.batches import Crops, Draw, Sample
 from retigrade.training.export import to_onnx, to_safetensors
 from retigrade.training.grading import Grading
 from retigrade.training.hardware import freeze
@@ -130,7 +130,7 @@ def _write_model(
     network = create_network(**arguments)
     network.load_state_dict(state.best_weights)
     images = [
-        validation[index, None][0] for index in range(len(validation.samples))[:_EXPORT_CHECKS]
+        validation[Draw(index)][0] for index in range(len(validation.samples))[:_EXPORT_CHECKS]
     ]
     files = {GRAPH_FILE: to_onnx(network, images), WEIGHTS_FILE: to_safetensors(state.best_weights)}
 
