@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,12 +14,13 @@ from retigrade.errors import RetigradeError
 
 Value = TypeVar("Value")
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 MAX_MEGABYTES = 200
 PATH_HEADINGS = ("path", "file", "filename", "filepath", "image", "imagepath", "imagename", "photo")
 PATIENT_HEADINGS = ("patient", "patientid")
 EYE_HEADINGS = ("eye", "laterality")
 _HEADER_WITHIN = 50  # rows
+_INVISIBLE = "\0\x1a\u200b\u200e\u200f\ufeff"
 _NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "-", "?", "unknown"})
 
 
@@ -30,8 +32,13 @@ class Row:
 
     def __getitem__(self, column: str) -> str:
         """The cell's text; empty where there is no value or no such column."""
-        text = self.cells.get(column, "")
+        text = tidy(self.cells.get(column, ""))
         return "" if text.lower() in _NO_VALUE else text
+
+    @property
+    def path(self) -> str:
+        """The path cell, letter for letter, since a file's name can hold anything."""
+        return self.cells.get("path", "").replace("\\", "/").lstrip(_INVISIBLE)
 
     def error(self, problem: str) -> RetigradeError:
         return RetigradeError(f"{self.table}, row {self.number}: {problem}")
@@ -44,6 +51,12 @@ class Row:
         if plain_word(text) not in meanings:
             raise self.error(f"{column} is {text!r}; expected {expected}")
         return meanings[plain_word(text)]
+
+
+def tidy(text: str) -> str:
+    """Text that looks the same becomes the same."""
+    visible = re.sub(f"[{_INVISIBLE}]", "", unicodedata.normalize("NFC", text))
+    return " ".join(visible.split())
 
 
 def plain_word(text: str) -> str:
@@ -98,7 +111,12 @@ def _sheets(path: Path) -> Iterator[Iterator[list[str]]]:
     try:
         with CalamineWorkbook.from_path(path) as workbook:
             for name in workbook.sheet_names:
-                rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+                rows = sheet.to_python(skip_empty_area=False)
+                # A patient's id is often merged down over the rows of both eyes.
+                for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+                    for row in rows[top + 1 : bottom + 1]:
+                        row[left : left + 1] = rows[top][left : left + 1]
                 yield ([_cell_text(cell) for cell in row] for row in rows)
     except CalamineError as error:
         raise RetigradeError(f"{path} is not a readable workbook: {error}") from error
@@ -132,5 +150,5 @@ def _rows(
             raise row.error("it has more cells than the header; quote text that holds a separator")
         if any("\n" in cell for cell in cells.values()):
             raise row.error("a cell runs over several lines; is a quotation mark left open?")
-        if any(cells.values()) and line != header:
+        if any(map(tidy, cells.values())) and line != header:
             yield row

@@ -36,6 +36,7 @@ def labels(dataset):
     ("text", "encoding"),
     [
         (CLEAN, "utf-8"),
+        (CLEAN.replace("007,left", "\u200b007\u00a0,left"), "utf-8"),
         (CLEAN.replace("\n", "\r\n"), "utf-8-sig"),
         (CLEAN.replace(",", ";"), "cp1252"),
         (CLEAN.replace(",", "\t"), "utf-16"),
@@ -58,8 +59,10 @@ def test_a_workbook(tmp_path):
     sheet = workbook.create_sheet("labels")
     for row in (["Grades"], [], ["Path", "Grade", "Patient"], ["a.jpg", 2, "007"], ["b.jpg", 0, 8]):
         sheet.append(row)
-    workbook.save(files(tmp_path, "a.jpg", "b.jpg") / "labels.xlsx")
-    expected = [("a.jpg", 2, "007", None), ("b.jpg", 0, "8", None)]
+    sheet.append(["c.jpg", 1])
+    sheet.merge_cells("C5:C6")
+    workbook.save(files(tmp_path, "a.jpg", "b.jpg", "c.jpg") / "labels.xlsx")
+    expected = [("a.jpg", 2, "007", None), ("b.jpg", 0, "8", None), ("c.jpg", 1, "8", None)]
     assert labels(load_dataset(tmp_path / "labels.xlsx")) == expected
 
 

@@ -1,5 +1,6 @@
 """The `retigrade` command. Each command imports its work when it runs, to start quickly."""
 
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -38,6 +39,8 @@ def _options(
 def main() -> None:
     # A damaged file's row says what is wrong with it; the decoders need not say so too.
     warnings.filterwarnings("ignore", module="PIL|pydicom")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the console's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (RetigradeError, OSError) as error:

@@ -34,7 +34,7 @@ def _example(row: Row) -> Example:
     except RetigradeError as error:
         raise row.error(str(error)) from error
     return Example(
-        path=row.table.parent / row["path"].replace("\\", "/"),
+        path=row.table.parent / row.path,
         grade=grade,
         dme=row.choice("dme", _YES_OR_NO, "0 or 1"),
         patient=row["patient"],

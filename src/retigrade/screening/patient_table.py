@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from retigrade.errors import RetigradeError
 from retigrade.photos.identity import EYE_WORDS, Eye, Identity
 from retigrade.screening.files import PhotoFile, absolute
-from retigrade.tables import EYE_HEADINGS, PATH_HEADINGS, PATIENT_HEADINGS, Row, read_table
+from retigrade.tables import EYE_HEADINGS, PATH_HEADINGS, PATIENT_HEADINGS, Row, read_table, tidy
 
 _HEADINGS = {
     "patient": PATIENT_HEADINGS,
@@ -65,7 +65,7 @@ def _index(files: Sequence[PhotoFile]) -> dict[str, list[Path]]:
     index = defaultdict(list)
     for file in files:
         for form in {file.path, file.path.with_suffix("")}:
-            parts = form.as_posix().casefold().split("/")
+            parts = tidy(form.as_posix()).casefold().split("/")
             for depth in range(len(parts)):
                 index["/".join(parts[depth:])].append(file.path)
     return index
@@ -73,9 +73,9 @@ def _index(files: Sequence[PhotoFile]) -> dict[str, list[Path]]:
 
 def _look_up(row: Row, index: dict[str, list[Path]]) -> Path | None:
     """A path is relative to the table, or else the end of one photograph's path."""
-    listed = PurePosixPath(row["path"].replace("\\", "/"))
+    listed = PurePosixPath(row.path)
     for form in (absolute(row.table.parent / listed).as_posix(), str(listed)):
-        matches = index.get(form.casefold(), [])
+        matches = index.get(tidy(form).casefold(), [])
         if len(matches) > 1:
             raise row.error(f"{row['path']} could be {matches[0]} or {matches[1]}; give its folder")
         if matches:

@@ -1,0 +1,95 @@
+"""Time `screen` on a folder of JPEG originals, beside the floor for the same model.
+
+    python benchmarks/screening.py FOLDER [--repeats 3]
+
+The floor only decodes each file at reduced scale, resizes it and runs the model. It needs a
+Unix system, for the peak memory of a process.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from retigrade import Screener
+from retigrade.models.manifest import GRAPH_FILE, SHIPPED_GRADER
+from retigrade.models.runtime import Graph
+from retigrade.parallel import map_in_order, usable_cores
+from retigrade.photos.discovery import find_photographs
+
+
+def command(*arguments: object) -> float:
+    """Run a whole process from a cold start, and give its peak memory in MB."""
+    line = [sys.executable, "-m", "retigrade", *map(str, arguments)]
+    _, status, usage = os.wait4(subprocess.Popen(line, stdout=subprocess.DEVNULL).pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(line)}")
+    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def screen(path: Path, evidence: str) -> float:
+    with tempfile.TemporaryDirectory() as results:
+        return command("screen", path, "-o", results, "--evidence", evidence)
+
+
+def floor(files: list[Path]) -> None:
+    graph = Graph((SHIPPED_GRADER / GRAPH_FILE).read_bytes())
+    size = (graph.input_size, graph.input_size)
+
+    def run(path: Path) -> object:
+        with Image.open(path) as image:
+            image.draft("RGB", size)
+            resized = image.resize(size, Image.Resampling.BILINEAR)
+        return graph.run(np.asarray(resized, np.float32).transpose(2, 0, 1) / 255)
+
+    list(map_in_order(run, files))
+
+
+def measure(work: Callable[[], object], repeats: int) -> tuple[float, str]:
+    """The median seconds, and the peak memory if the work reports one."""
+    seconds = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - started)
+    return statistics.median(seconds), f"{result:.0f} MB" if isinstance(result, float) else ""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    folder, files = arguments.folder, list(find_photographs(arguments.folder))
+    print(f"{len(files)} photographs, {usable_cores()} cores, median of {arguments.repeats}")
+
+    # Commands come first: a child's peak memory starts at its parent's size.
+    starts = {
+        "one photograph": lambda: screen(files[0], "referred"),
+        "--help": lambda: command("--help"),
+    }
+    for name, work in starts.items():
+        seconds, memory = measure(work, arguments.repeats)
+        print(f"{name:30}{seconds:6.2f} s {memory:>30}")
+    whole = {
+        "command, --evidence none": lambda: screen(folder, "none"),
+        "command, --evidence referred": lambda: screen(folder, "referred"),
+        "Python": lambda: Screener().screen(folder),
+        "floor": lambda: floor(files),
+    }
+    timings = {name: measure(work, arguments.repeats) for name, work in whole.items()}
+    for name, (seconds, memory) in timings.items():
+        ratio = seconds / timings["floor"][0]
+        print(f"{name:30}{len(files) / seconds:6.1f} a second {ratio:6.2f} x floor {memory:>8}")
+
+
+if __name__ == "__main__":
+    main()
