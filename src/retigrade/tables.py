@@ -95,13 +95,11 @@ def read_table(
 
 def _separations(path: Path) -> Iterator[Iterator[list[str]]]:
     """The file's cells under each separator in turn; only the right one shows the header."""
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise RetigradeError(f"{path} is not a text table; save it as CSV (UTF-8) or xlsx")
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     for separator in ",;\t|":
-        lines = io.StringIO(str(text), newline="")
+        lines = io.StringIO(text, newline="")
         yield csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
