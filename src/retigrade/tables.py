@@ -19,9 +19,17 @@ MAX_MEGABYTES = 200
 PATH_HEADINGS = ("path", "file", "filename", "filepath", "image", "imagepath", "imagename", "photo")
 PATIENT_HEADINGS = ("patient", "patientid")
 EYE_HEADINGS = ("eye", "laterality")
+YES_OR_NO = {
+    **dict.fromkeys(("1", "true", "yes", "y"), True),
+    **dict.fromkeys(("0", "false", "no", "n"), False),
+}
 _HEADER_WITHIN = 50  # rows
 _INVISIBLE = "\0\x1a\u200b\u200e\u200f\ufeff"
 _NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "-", "?", "unknown"})
+
+
+class NoHeaderError(RetigradeError):
+    """The file is readable, but is not the table that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,7 @@ def read_table(
     """The rows under the first header that has every required column.
 
     `headings` gives, for each column, the plain words that may head it, the preferred one first.
+    A requirement may give a choice of columns, as in "grade or findings".
     """
     try:
         if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
@@ -83,14 +92,14 @@ def read_table(
             numbered = enumerate(grid, start=1)
             for _, header in islice(numbered, _HEADER_WITHIN):
                 places = _locate(header, headings)
-                if all(column in places for column in required):
+                if all(places.keys() & choice.split(" or ") for choice in required):
                     return list(_rows(path, header, places, numbered))
     except OSError as error:
         raise RetigradeError(f"cannot read {path}: {error.strerror or error}") from error
     except csv.Error as error:
         raise RetigradeError(f"{path} is not a readable table: {error}") from error
-    wanted = " and ".join(repr(column) for column in required)
-    raise RetigradeError(f"{path} has no header row with the columns {wanted}")
+    wanted = " and ".join(required)
+    raise NoHeaderError(f"{path} has no header row with the columns {wanted}")
 
 
 def _separations(path: Path) -> Iterator[Iterator[list[str]]]:

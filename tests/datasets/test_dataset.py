@@ -1,11 +1,13 @@
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pytest
 from helpers import retigrade
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from retigrade import RetigradeError
 from retigrade.datasets.dataset import load_dataset
@@ -18,7 +20,8 @@ CLEAN = "path,grade,patient,eye\nin/é.jpg,0,007,left\nin/b.jpg,2,007,right\nin/
 def files(root, *names):
     for name in names:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(name, "utf-8")
+        noise = np.random.default_rng(list(name.encode())).integers(256, size=(48, 48, 3))
+        Image.fromarray(noise.astype(np.uint8)).save(root / name, "PNG")
     return root
 
 
@@ -72,7 +75,7 @@ def test_a_workbook(tmp_path):
         (",2,", ",5,", "row 3: '5' is not a grade"),
         (",2,", ",2.5,", "not a grade"),
         (",2,", ",-1,", "not a grade"),
-        ("grade", "marks", "columns 'path' and 'grade'"),
+        ("grade", "marks", "columns path and grade"),
         ("patient", "grade", "two columns"),
         ("in/", "out/", "none of the photographs"),
         ("in/b.jpg", '"in/b.jpg', "quotation mark"),
@@ -106,7 +109,7 @@ def test_equal_ids_are_one_patient_across_class_folders(tmp_path):
 def test_a_leak_is_reported_and_kept_out_of_training(tmp_path):
     files(tmp_path, "train/0/1_left.jpg", "train/0/a.jpg", "train/2/b.jpg", "Test/2/1_right.jpg")
     files(tmp_path, "valid/0/c.jpg")
-    (tmp_path / "valid/0/c.jpg").write_text("train/0/a.jpg")
+    (tmp_path / "valid/0/c.jpg").write_bytes((tmp_path / "train/0/a.jpg").read_bytes())
     dataset = load_dataset(tmp_path)
     assert [example.path.name for example in dataset.split("train")] == ["b.jpg"]
     assert (len(dataset.leaks), len(dataset.duplicates)) == (2, 1)

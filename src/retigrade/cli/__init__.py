@@ -9,6 +9,9 @@ import typer
 
 from retigrade import __version__
 from retigrade.cli.demo import demo
+from retigrade.cli.evaluate import evaluate
+from retigrade.cli.experiment import experiment
+from retigrade.cli.explain import explain
 from retigrade.cli.inspect import inspect
 from retigrade.cli.screen import screen
 from retigrade.cli.train import train
@@ -17,7 +20,7 @@ from retigrade.errors import RetigradeError
 _TRAINING_LIBRARIES = ("torch", "timm", "lightning", "safetensors", "onnx", "onnxscript")
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, screen, inspect, train):
+for command in (demo, screen, inspect, train, evaluate, explain, experiment):
     app.command()(command)
 
 

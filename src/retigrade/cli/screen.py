@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from retigrade.cli.shared import Model, Results, console, counted
+from retigrade.cli.shared import Model, Photographs, Results, console, counted
 
 
 def screen(
-    paths: Annotated[list[Path], typer.Argument(help="Photographs, or folders of them.")],
+    paths: Photographs,
     output: Results,
     model: Model = "default",
     policy: Annotated[
@@ -27,7 +27,6 @@ def screen(
     formats: Annotated[list[str] | None, typer.Option("--format", help="Also write: xlsx.")] = None,
 ) -> None:
     """Grade photographs, and say who needs a specialist and what to retake."""
-    from retigrade.jobs.progress import Tally
     from retigrade.jobs.screen import screen_to_folder
     from retigrade.reports import NOTICE
     from retigrade.reports.page import REPORT_FILE
@@ -37,15 +36,9 @@ def screen(
 
     roster = Roster(paths, patients, name_pattern)
     asked = [name.strip().lower() for listed in formats or () for name in listed.split(",")]
-    with Tally("Screening", len(roster.files), console) as tally:
-        screening = screen_to_folder(
-            Screener(model, policy),
-            roster,
-            output,
-            evidence=evidence,
-            formats=asked,
-            on_finding=lambda _: tally.count(),
-        )
+    screening = screen_to_folder(
+        Screener(model, policy), roster, output, evidence=evidence, formats=asked, console=console
+    )
 
     statuses = Counter(finding.status.replace("_", " ") for finding in screening.findings)
     by_status = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())

@@ -1,6 +1,7 @@
 """Arguments and console output that several commands have in common."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +9,10 @@ import typer
 from rich.console import Console
 
 Data = Annotated[
-    Path, typer.Argument(help="A table of labels (CSV or xlsx), or a folder of class folders.")
+    Path,
+    typer.Argument(help="A table of labels, a folder of class folders, or a public set's folder."),
 ]
+Photographs = Annotated[list[Path], typer.Argument(help="Photographs, or folders of them.")]
 Model = Annotated[str, typer.Option(help="A model folder, or 'default' for the shipped model.")]
 Results = Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")]
 
@@ -26,6 +29,23 @@ def parse_duration(text: str) -> float:
     if not seconds or not re.fullmatch(f"(?:{part})+", text.lower()):
         raise typer.BadParameter(f"{text!r} is not a duration such as 90s, 30m or 1h30m")
     return seconds
+
+
+Budget = Annotated[
+    float | None,
+    typer.Option(
+        "--time", parser=parse_duration, metavar="30m", help="Fit training into this time."
+    ),
+]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe.")
+]
+
+
+def interval(estimate: Mapping[str, float | None] | None) -> str:
+    if not estimate or estimate["value"] is None:
+        return "-"
+    return "{value:.3f} ({low:.3f} to {high:.3f})".format_map(estimate)
 
 
 def counted(number: int, noun: str) -> str:

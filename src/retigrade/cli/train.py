@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from retigrade.cli.inspect import describe
-from retigrade.cli.shared import Data, console, parse_duration
+from retigrade.cli.shared import Budget, Data, Overrides, console
 
 
 def train(
@@ -14,20 +14,15 @@ def train(
     start_from: Annotated[
         str | None, typer.Option("--from", help="Fine-tune this model folder, or 'default'.")
     ] = None,
-    time: Annotated[
-        float | None,
-        typer.Option(parser=parse_duration, metavar="30m", help="Fit the schedule into this time."),
-    ] = None,
-    overrides: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe.")
-    ] = None,
+    time: Budget = None,
+    overrides: Overrides = None,
 ) -> None:
     """Train a model. After a kill, the same command goes on where it stopped."""
     from retigrade.datasets.dataset import load_dataset
     from retigrade.training.recipe import load_recipe
     from retigrade.training.train import train as train_model
 
-    chosen, dataset = load_recipe(recipe, overrides or ()), load_dataset(data)
+    chosen, dataset = load_recipe(recipe, overrides or ()), load_dataset(data, console)
     describe(dataset)
     manifest = train_model(
         dataset, chosen, output, seconds=time, start_from=start_from, console=console

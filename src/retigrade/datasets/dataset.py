@@ -1,68 +1,120 @@
 """Load labelled photographs, and account for every one that is left out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from rich.console import Console
+
 from retigrade.datasets.class_folders import read_class_folders
+from retigrade.datasets.crop_cache import CropCache, load_crop
+from retigrade.datasets.duplicates import find_duplicates
 from retigrade.datasets.example import Example, Split
 from retigrade.datasets.label_table import read_label_table
-from retigrade.datasets.splits import (
-    Group,
-    assign_splits,
-    crosses_splits,
-    find_duplicates,
-    group_related,
-)
-from retigrade.errors import RetigradeError
+from retigrade.datasets.public import read_public_set
+from retigrade.datasets.splits import Group, assign_splits, crosses_splits, group_related
+from retigrade.errors import NotFundusError, RetigradeError, UnreadableError
+from retigrade.jobs.progress import tallied
+from retigrade.models.calibration import TaskName
+from retigrade.parallel import map_in_order
 from retigrade.photos.identity import identity_from_name
+from retigrade.photos.likeness import Signature, signature
+from retigrade.tables import NoHeaderError
+
+_SIGNATURE_CROP = 96
 
 
 @dataclass(frozen=True)
 class DataSet:
+    form: str
     examples: list[Example]
-    """Labelled and present, each with a split that no patient or duplicate crosses."""
-    validation_given: bool
+    """Labelled and readable, each with a split that no patient or duplicate crosses."""
+    given_splits: frozenset[Split]
     missing: list[Example]
     unlabelled: list[Example]
+    unreadable: dict[Example, str]
     duplicates: list[Group]
     leaks: list[Group]
     """Patients and duplicates that crossed the given splits."""
+    signatures: dict[Path, Signature] = field(repr=False)
 
-    def split(self, name: Split) -> list[Example]:
-        return [example for example in self.examples if example.split == name]
+    @property
+    def task(self) -> TaskName:
+        """Grading, unless there is nothing to grade by."""
+        return "grading" if any(e.grade is not None for e in self.examples) else "findings"
+
+    def split(self, name: Split, task: TaskName = "grading") -> list[Example]:
+        return [e for e in self.examples if e.split == name and e.teaches(task)]
 
 
-def load_dataset(data: Path) -> DataSet:
-    """Read a label table, or a folder of class folders."""
-    if not data.exists():
-        raise RetigradeError(f"{data} does not exist")
-    listed = read_class_folders(data) if data.is_dir() else read_label_table(data)
-    missing, unlabelled, usable = [], [], []
+def load_dataset(data: Path, console: Console | None = None) -> DataSet:
+    """Read a label table, a public data set as its authors lay it out, or class folders."""
+    form, listed = _read(data)
+    missing, unlabelled, present = [], [], []
     for example in dict.fromkeys(listed):
-        if example.grade is None and example.dme is None:
+        if not (example.teaches("grading") or example.teaches("findings")):
             unlabelled.append(example)
-        elif not example.path.is_file():
-            missing.append(example)
+        elif example.path.is_file():
+            present.append(_with_named_identity(example))
         else:
-            patient = example.patient or identity_from_name(example.path.stem).patient
-            usable.append(replace(example, patient=patient))
-    if missing and not usable:
+            missing.append(example)
+    if missing and not present:
         raise RetigradeError(
             f"none of the photographs in {data} exists; the first should be at {missing[0].path} "
             "(paths are relative to the table, with their extension)"
         )
-    if not usable:
+    signatures, unreadable = _look_at(present, console)
+    if not signatures:
         raise RetigradeError(
-            f"{data} has no labelled photograph: give a table with the columns 'path' and "
-            "'grade', or a folder with one folder a grade"
+            f"{data} has no labelled photograph that can be read: give a table with the columns "
+            "path and grade, a folder with one folder a grade, or a public data set's folder"
         )
-    duplicates = find_duplicates(usable)
-    groups = group_related(usable, duplicates)
+    duplicates = find_duplicates(signatures)
+    groups = group_related(list(signatures), duplicates)
     return DataSet(
+        form=form,
         examples=assign_splits(groups),
-        validation_given=any(example.split == "val" for example in usable),
+        given_splits=frozenset(example.split for example in signatures if example.split),
         missing=missing,
         unlabelled=unlabelled,
+        unreadable=unreadable,
         duplicates=duplicates,
         leaks=[group for group in groups if crosses_splits(group)],
+        signatures={example.path: value for example, value in signatures.items()},
+    )
+
+
+def _read(data: Path) -> tuple[str, list[Example]]:
+    if not data.exists():
+        raise RetigradeError(f"{data} does not exist")
+    if data.is_dir():
+        return read_public_set(data) or ("class folders", read_class_folders(data))
+    try:
+        return "a label table", read_label_table(data)
+    except NoHeaderError as error:
+        raise RetigradeError(f"{error}. For a public data set, give its folder") from error
+
+
+def _with_named_identity(example: Example) -> Example:
+    named = identity_from_name(example.path.stem)
+    eye = next(iter(named.eyes)) if len(named.eyes) == 1 else None
+    return replace(example, patient=example.patient or named.patient, eye=example.eye or eye)
+
+
+def _look_at(
+    examples: list[Example], console: Console | None
+) -> tuple[dict[Example, Signature], dict[Example, str]]:
+    """Each photograph's signature, or why it has none."""
+    cache = CropCache(_SIGNATURE_CROP)
+
+    def look(example: Example) -> Signature | str:
+        try:
+            return signature(load_crop(cache.store(example.path)))
+        except (UnreadableError, NotFundusError) as error:
+            return str(error)
+
+    results = tallied(map_in_order(look, examples), "Reading photographs", len(examples), console)
+    seen = dict(zip(examples, results, strict=True))
+    return (
+        {example: result for example, result in seen.items() if not isinstance(result, str)},
+        {example: result for example, result in seen.items() if isinstance(result, str)},
     )

@@ -7,8 +7,9 @@ from typing import Literal
 
 from retigrade.errors import RetigradeError
 from retigrade.grades import GRADE_NAMES
+from retigrade.models.calibration import TaskName
 from retigrade.photos.identity import Eye
-from retigrade.tables import plain_word
+from retigrade.tables import Row, plain_word
 
 Split = Literal["train", "val", "test"]
 
@@ -44,6 +45,31 @@ class Example:
     eye: Eye | None = None
     split: Split | None = None
     source: str = ""
+    findings: frozenset[str] | None = None
+    """Everything that the photograph shows; None if it was not labelled so."""
+
+    @property
+    def owner(self) -> str | Path:
+        """The patient. A photograph with none known stands for a patient of its own."""
+        return self.patient.casefold() or self.path
+
+    def teaches(self, task: TaskName) -> bool:
+        if task == "findings":
+            return self.findings is not None
+        return self.grade is not None or self.dme is not None
+
+
+def grade_in(row: Row, column: str = "grade") -> int | None:
+    try:
+        return parse_grade(row[column]) if row[column] else None
+    except RetigradeError as error:
+        raise row.error(str(error)) from error
+
+
+def parse_findings(text: str) -> frozenset[str] | None:
+    """Names between semicolons or commas. A photograph with no finding is labelled `none`."""
+    names = {name.strip().lower() for name in re.split("[;,|\uff0c]", text)} - {""}
+    return frozenset(names - {"none"}) if names else None
 
 
 def parse_grade(text: str) -> int:

@@ -1,4 +1,4 @@
-"""Keep each patient, and each set of identical files, on one side of a split."""
+"""Keep each patient, and each photograph's copies, on one side of a split."""
 
 import hashlib
 from collections import defaultdict
@@ -14,17 +14,14 @@ Group = list[Example]
 _VALIDATION_EVERY = 5
 
 
-def find_duplicates(examples: Sequence[Example]) -> list[Group]:
-    """Files with the same bytes. Only files that share their size with another are read."""
-    same_size = _repeated(examples, lambda example: example.path.stat().st_size)
-    return [group for candidates in same_size for group in _repeated(candidates, _digest)]
-
-
 def group_related(examples: Sequence[Example], duplicates: Iterable[Group]) -> list[Group]:
     """Photographs that are linked by a patient or by a duplicate, however indirectly."""
+    return connect(examples, [*_grouped(examples, lambda e: e.owner), *duplicates])
+
+
+def connect(examples: Sequence[Example], links: Iterable[Group]) -> list[Group]:
     linked = DisjointSet(examples)
-    identified = [example for example in examples if example.patient]
-    for first, *others in [*_repeated(identified, lambda e: e.patient.casefold()), *duplicates]:
+    for first, *others in links:
         for other in others:
             linked.merge(first, other)
     return _grouped(examples, linked.__getitem__)
@@ -60,17 +57,8 @@ def _stratified_order(group: Group) -> tuple[str, int, bytes]:
     return group[0].source, worst, hashlib.sha256(name).digest()
 
 
-def _digest(example: Example) -> bytes:
-    with example.path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
-
-
 def _grouped(examples: Iterable[Example], key: Callable[[Example], Hashable]) -> list[Group]:
     groups = defaultdict(list)
     for example in examples:
         groups[key(example)].append(example)
     return list(groups.values())
-
-
-def _repeated(examples: Iterable[Example], key: Callable[[Example], Hashable]) -> list[Group]:
-    return [group for group in _grouped(examples, key) if len(group) > 1]

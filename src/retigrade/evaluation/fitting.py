@@ -1,12 +1,14 @@
-"""Fit cut points and probabilities to validation data."""
+"""Fit cut points, probabilities and thresholds to validation data."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_curve
 
-from retigrade.evaluation.metrics import Grades, quadratic_kappa
+from retigrade.evaluation.metrics import Flags, Grades, kappa
 from retigrade.grades import GRADE_COUNT, REFERABLE_GRADE
 from retigrade.models.calibration import Calibration, Logistic, RawOutputs, Values, severity
 
@@ -46,13 +48,23 @@ def fit_cut_points(scores: Values, grades: Grades) -> Values:
         reached = expit((scores[:, None] - np.sort(cut_points)) / _SOFTNESS)
         memberships = -np.diff(reached, prepend=1, append=0)
         pull = _PULL_TO_HALFWAY * np.sum((cut_points - _HALFWAY) ** 2) / len(scores)
-        return float(pull - quadratic_kappa(truth @ memberships))
+        return float(pull - kappa(truth @ memberships, quadratic=True))
 
     bounds = [(0.05, GRADE_COUNT - 1.05)] * len(_HALFWAY)
     return np.sort(minimize(cost, _HALFWAY, bounds=bounds).x)
 
 
-def fit_logistic(values: Values, positive: NDArray[np.bool_]) -> Logistic:
+def fit_logistic(values: Values, positive: Flags) -> Logistic:
     """Platt scaling."""
     fitted = LogisticRegression(C=10).fit(values[:, None].astype(np.float64), positive)
     return Logistic(slope=round(fitted.coef_[0, 0], 4), intercept=round(fitted.intercept_[0], 4))
+
+
+def fit_youden(names: Sequence[str], has: Flags, probabilities: Values) -> dict[str, float]:
+    """For each class, the probability at which sensitivity plus specificity is highest."""
+    thresholds = {}
+    for name, truth, probability in zip(names, has.T, probabilities.T, strict=True):
+        if truth.any() and not truth.all():
+            false, hits, candidates = (part[1:] for part in roc_curve(truth, probability))
+            thresholds[name] = float(candidates[np.argmax(hits - false)])
+    return thresholds

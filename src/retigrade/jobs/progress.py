@@ -1,23 +1,28 @@
 """Count finished items: a live bar in a terminal, and now and then a plain line in a log."""
 
 import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
+Item = TypeVar("Item")
+
 _LOG_EVERY = 30  # seconds
 
 
-class Tally(Progress):
-    def __init__(self, doing: str, total: int, console: Console) -> None:
+def tallied(
+    items: Iterable[Item], doing: str, total: int, console: Console | None
+) -> Iterator[Item]:
+    if console and console.is_terminal:
         columns = (doing, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-        super().__init__(*columns, console=console, transient=True, disable=not console.is_terminal)
-        self._task = self.add_task(doing, total=total)
-        self._last_logged = time.monotonic()
-
-    def count(self) -> None:
-        self.advance(self._task)
-        if self.disable and time.monotonic() > self._last_logged + _LOG_EVERY:
-            task = self.tasks[0]
-            self.console.print(f"{task.description}: {task.completed:.0f} of {task.total}")
-            self._last_logged = time.monotonic()
+        with Progress(*columns, console=console, transient=True) as progress:
+            yield from progress.track(items, total)
+        return
+    last_logged = time.monotonic()
+    for done, item in enumerate(items, start=1):
+        yield item
+        if console and time.monotonic() > last_logged + _LOG_EVERY:
+            console.print(f"{doing}: {done:,} of {total:,}")
+            last_logged = time.monotonic()

@@ -1,11 +1,15 @@
 """Screen files and write the results into a folder."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 from typing import Literal
 
+from rich.console import Console
+
 from retigrade.errors import RetigradeError
+from retigrade.jobs.progress import tallied
 from retigrade.parallel import map_in_order
+from retigrade.photos.crop import crops_of
 from retigrade.reports.csv_tables import write_csv
 from retigrade.reports.output_folder import replacing_results
 from retigrade.reports.page import REPORT_FILE, write_page
@@ -30,7 +34,7 @@ def screen_to_folder(
     *,
     evidence: Evidence = "referred",
     formats: Collection[str] = (),
-    on_finding: Callable[[Finding], object] = lambda _: None,
+    console: Console | None = None,
 ) -> Screening:
     if unknown := set(formats) - {*_ALWAYS_WRITTEN, *_ON_REQUEST}:
         raise RetigradeError(f"no format {min(unknown)!r}; there is: {', '.join(_ON_REQUEST)}")
@@ -43,17 +47,19 @@ def screen_to_folder(
         pictures: dict[str, Pictures] = {}
 
         def screen_file(file: PhotoFile) -> Finding:
-            seen = screener.examine(file.path)
+            seen = screener.examine(crops_of(file.path))
             if seen.crop and evidence != "none":
-                heat_map = seen.heat_map if evidence == "all" or seen.finding.refer else None
+                shown = seen.finding.refer or (
+                    evidence == "all" and seen.finding.status == "graded"
+                )
+                heat_map = seen.prediction.heat_map if seen.prediction and shown else None
                 pictures[file.name] = save_pictures(staging, file.name, seen.crop.pixels, heat_map)
             return roster.identify(file, seen.finding)
 
-        findings = []
-        for finding in map_in_order(screen_file, roster.files):
-            findings.append(finding)
-            on_finding(finding)
-        screening = screener.conclude(roster, findings)
+        findings = map_in_order(screen_file, roster.files)
+        screening = screener.conclude(
+            roster, tallied(findings, "Screening", len(roster.files), console)
+        )
         write_csv(screening, staging)
         write_page(screening, pictures, staging)
         for write in extras.values():

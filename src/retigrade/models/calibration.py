@@ -2,32 +2,30 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import field_validator
 
 from retigrade.grades import GRADE_COUNT
+from retigrade.settings import Settings
 
+TaskName = Literal["grading", "findings"]
 Values = NDArray[np.floating[Any]]
 RawOutputs = Mapping[str, Values]
 """A network's outputs by name, with the photographs along the first axis."""
 
 
-class Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Logistic(Stored):
+class Logistic(Settings):
     slope: float
     intercept: float
 
     def probability(self, values: Values) -> Values:
-        return np.asarray(0.5 + 0.5 * np.tanh((self.slope * values + self.intercept) / 2))
+        return _sigmoid(self.slope * values + self.intercept)
 
 
-class Calibration(Stored):
+class Calibration(Settings):
     """Fitted on validation data, and stored with the weights."""
 
     cut_points: tuple[float, float, float, float]
@@ -49,11 +47,23 @@ class Calibration(Stored):
         return np.searchsorted(self.cut_points, scores, side="right")
 
 
+def class_probabilities(outputs: RawOutputs, task: TaskName) -> Values:
+    """Grades exclude each other; findings do not."""
+    logits = outputs["logits"].astype(np.float64)
+    if task == "findings":
+        return _sigmoid(logits)
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
 def severity(outputs: RawOutputs) -> Values:
     """The mean of the regressed grade and the grade that the class probabilities expect.
 
     Regression alone shies away from grade 4.
     """
-    odds = np.exp(outputs["logits"] - outputs["logits"].max(axis=1, keepdims=True))
-    expected = odds @ np.arange(GRADE_COUNT) / odds.sum(axis=1)
+    expected = class_probabilities(outputs, "grading") @ np.arange(GRADE_COUNT)
     return np.asarray(np.clip((outputs.get("score", expected) + expected) / 2, 0, GRADE_COUNT - 1))
+
+
+def _sigmoid(logits: Values) -> Values:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))

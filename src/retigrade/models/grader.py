@@ -1,14 +1,12 @@
-"""A model folder, loaded and ready to grade crops."""
+"""A model that grades retinopathy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from retigrade.errors import RetigradeError
-from retigrade.models.calibration import Values, severity
-from retigrade.models.manifest import GRAPH_FILE, model_folder, read_manifest, read_verified
-from retigrade.models.runtime import Graph
+from retigrade.grades import REFERABLE_GRADE
+from retigrade.models.calibration import Values, class_probabilities, severity
+from retigrade.models.model import Model
 from retigrade.photos.photograph import Pixels
 
 
@@ -16,34 +14,40 @@ from retigrade.photos.photograph import Pixels
 class Prediction:
     grade: int
     score: float
+    probabilities: Values
     p_referable: float
-    p_dme: float | None
-    dme: bool | None
     heat_map: Values | None
     """The severity that the network reads at each position of the crop, on a coarse grid."""
+    p_dme: float | None = None
+    dme: bool | None = None
+
+    @property
+    def refer(self) -> bool:
+        return self.grade >= REFERABLE_GRADE or bool(self.dme)
+
+    def with_oedema(self, p_dme: float | None, dme: bool | None) -> "Prediction":
+        """Oedema is referable too, so referable disease is at least as likely as oedema."""
+        return replace(self, p_dme=p_dme, dme=dme, p_referable=max(self.p_referable, p_dme or 0.0))
 
 
-class Grader:
+class Grader(Model):
     def __init__(self, model: str | Path = "default") -> None:
-        folder = model_folder(model)
-        self.manifest = read_manifest(folder)
-        self._graph = Graph(read_verified(folder, self.manifest, GRAPH_FILE))
-        if self._graph.input_size != self.manifest.preprocessing.size:
-            raise RetigradeError(f"the model in {folder} is damaged: its two sizes differ")
+        super().__init__(model)
+        if self.manifest.calibration is None:
+            raise RetigradeError(f"{model} names findings and gives no grade, so it cannot screen")
+        self.calibration = self.manifest.calibration
 
     def predict(self, crop_pixels: Pixels) -> Prediction:
-        calibration = self.manifest.calibration
-        outputs = self._graph.run(self.manifest.preprocessing.prepare(crop_pixels))
+        calibration, outputs = self.calibration, self.run(crop_pixels)
         scores = severity(outputs)
-        if not np.isfinite(scores).all():
-            raise RetigradeError(f"the model {self.manifest.title} gives no finite score")
-        p_dme = float(calibration.dme.probability(outputs["dme"])[0]) if calibration.dme else None
-        return Prediction(
+        prediction = Prediction(
             grade=int(calibration.grades(scores)[0]),
             score=float(scores[0]),
-            # Oedema is referable too, so referable disease is at least as likely as oedema.
-            p_referable=max(float(calibration.referable.probability(scores)[0]), p_dme or 0.0),
-            p_dme=p_dme,
-            dme=None if p_dme is None else p_dme >= calibration.dme_threshold,
+            probabilities=class_probabilities(outputs, "grading")[0],
+            p_referable=float(calibration.referable.probability(scores)[0]),
             heat_map=outputs["heat_map"][0] if "heat_map" in outputs else None,
         )
+        if calibration.dme is None:
+            return prediction
+        p_dme = float(calibration.dme.probability(outputs["dme"])[0])
+        return prediction.with_oedema(p_dme, p_dme >= calibration.dme_threshold)

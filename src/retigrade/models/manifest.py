@@ -3,22 +3,24 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import ValidationError
 
 from retigrade.errors import RetigradeError, describe_invalid
-from retigrade.models.calibration import Calibration, Stored
+from retigrade.models.calibration import Calibration, TaskName
 from retigrade.photos.preprocessing import Preprocessing
+from retigrade.settings import Settings
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "model.json"
 GRAPH_FILE = "model.onnx"
 WEIGHTS_FILE = "model.safetensors"
+FINGERPRINT_FILES = {"train": "train.fingerprints", "val": "val.fingerprints"}
 SHIPPED_GRADER = Path(__file__).parent.parent / "weights" / "grader"
 
 
-class TrainingRecord(Stored):
+class TrainingRecord(Settings):
     """Counts only: a model folder can be shared without naming a patient or a file."""
 
     recipe: dict[str, Any]
@@ -30,15 +32,18 @@ class TrainingRecord(Stored):
     retigrade_version: str
 
 
-class Manifest(Stored):
+class Manifest(Settings):
     format_version: int = FORMAT_VERSION
     name: str
-    task: Literal["grading"]
+    task: TaskName
     class_names: tuple[str, ...]
     network: dict[str, Any]
     """The arguments of `create_network`."""
     preprocessing: Preprocessing
-    calibration: Calibration
+    calibration: Calibration | None
+    """Only a grader has one."""
+    youden_thresholds: dict[str, float]
+    """For each class's probability against the rest, where validation had both kinds."""
     training: TrainingRecord
     figures: dict[str, dict[str, float]]
     """Measured on the validation photographs: `all` of them, and by source."""
@@ -48,7 +53,7 @@ class Manifest(Stored):
     @property
     def title(self) -> str:
         """Names the weights and the cut points, since either changes results."""
-        content = self.checksums.get(GRAPH_FILE, "") + self.calibration.model_dump_json()
+        content = self.checksums.get(GRAPH_FILE, "") + self.model_dump_json(include={"calibration"})
         return f"{self.name} {checksum(content.encode())[:8]}"
 
 

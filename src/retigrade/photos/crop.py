@@ -1,7 +1,11 @@
 """Cut the retina out as a square, and keep the way back to the original pixels."""
 
+import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -30,6 +34,18 @@ class Crop:
     def to_original(self, points: ArrayLike) -> NDArray[np.float64]:
         """Map (x, y), measured from the crop's corner, into the upright original."""
         return np.asarray(np.asarray(points, np.float64) * self.step + self.origin)
+
+
+Source = str | os.PathLike[str] | NDArray[Any]
+Cropper = Callable[[int], Crop]
+"""Gives one photograph's crop at any size."""
+
+
+def crops_of(source: Source) -> Cropper:
+    """Models may differ in size. Each gets a crop made just as in training, and made once."""
+    if isinstance(source, np.ndarray):
+        return cache(lambda size: crop_retina(Photograph.from_array(source), size))
+    return cache(lambda size: read_crop(Path(source), size))
 
 
 def read_crop(path: Path, size: int) -> Crop:

@@ -1,5 +1,8 @@
 """Tell when two files hold the same photograph, even resized, recompressed or mirrored."""
 
+import hashlib
+from functools import cache
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +13,9 @@ from retigrade.photos.photograph import Pixels
 Signature = NDArray[np.int8]
 
 _SIDE = 48
-_SAME = 0.93
+_SAME = 0.7  # copies mostly pass 0.85; a person's two eyes seldom reach 0.3
+_FINGERPRINT_BITS = 128
+_SAME_WITHIN_BITS = 24
 
 
 def signature(crop_pixels: Pixels) -> Signature:
@@ -34,3 +39,28 @@ def likeness(first: Signature, second: Signature) -> float:
 
 def same_photograph(first: Signature, second: Signature) -> bool:
     return likeness(first, second) > _SAME
+
+
+def hash_bits(signatures: Signature, count: int) -> NDArray[np.bool_]:
+    """SimHash: the more two signatures correlate, the more of their bits agree."""
+    flat = signatures.reshape(len(signatures), _SIDE * _SIDE).astype(np.float32)
+    return np.asarray(flat @ _directions(count) > 0)
+
+
+def fingerprints(signatures: Signature) -> bytes:
+    """16 bytes a photograph: enough to know it again, and far too few to rebuild it."""
+    return np.packbits(hash_bits(signatures, _FINGERPRINT_BITS), axis=1).tobytes()
+
+
+def has_fingerprint(known: bytes, signature: Signature) -> bool:
+    stored = np.frombuffer(known, np.uint64).reshape(-1, _FINGERPRINT_BITS // 64)
+    asked = np.frombuffer(fingerprints(signature[None]), np.uint64)
+    return bool((np.bitwise_count(stored ^ asked).sum(axis=1) <= _SAME_WITHIN_BITS).any())
+
+
+@cache
+def _directions(count: int) -> NDArray[np.float32]:
+    """Drawn from a hash, since stored fingerprints must outlive NumPy's random streams."""
+    stream = hashlib.shake_128(b"retigrade").digest(count * _SIDE * _SIDE // 8)
+    signs = np.unpackbits(np.frombuffer(stream, np.uint8)).reshape(count, -1).astype(np.float32)
+    return np.asarray(2 * signs.T - 1, np.float32)

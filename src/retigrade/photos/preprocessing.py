@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from retigrade.photos.crop import retina_mask
 from retigrade.photos.photograph import Pixels
+from retigrade.settings import Settings
 
 Floats = NDArray[np.float32]
 
@@ -23,10 +24,8 @@ _CONTRAST_GAIN = 12  # brings the result near the unit variance that pretrained 
 _CONTRAST_LIMIT = 6
 
 
-class Preprocessing(BaseModel):
+class Preprocessing(Settings):
     """These settings travel with a model."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     size: int = Field(default=512, ge=32, le=2048)
     enhancement: Literal["illumination", "none"] = "illumination"

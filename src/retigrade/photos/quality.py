@@ -11,6 +11,8 @@ import numpy as np
 
 from retigrade.photos.crop import Crop, retina_mask
 
+QUALITY_CROP = 512
+"""The size of crop that the limits here hold for."""
 GRADABLE = 0.5
 """From this quality up, a photograph is graded."""
 HOPELESS = 0.25

@@ -1,6 +1,7 @@
-"""`images.csv` and `patients.csv`."""
+"""`images.csv`, `patients.csv`, and any other table that a spreadsheet may open."""
 
 import csv
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from retigrade.reports.columns import Cell, tables
@@ -11,13 +12,20 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def write_csv(screening: Screening, folder: Path) -> None:
     for name, header, rows in tables(screening):
-        with (folder / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file)
-            writer.writerow(header)
-            writer.writerows([inert(cell) for cell in row] for row in rows)
+        write_rows(folder / f"{name}.csv", (dict(zip(header, row, strict=True)) for row in rows))
 
 
-def inert(cell: Cell) -> Cell:
+def write_rows(path: Path, rows: Iterable[Mapping[str, Cell]]) -> None:
+    """The first row's keys are the header."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        for number, row in enumerate(rows):
+            if number == 0:
+                writer.writerow(row)
+            writer.writerow(map(_inert, row.values()))
+
+
+def _inert(cell: Cell) -> Cell:
     """A spreadsheet would run text that begins like a formula; an apostrophe keeps it text."""
     if isinstance(cell, bool):
         return str(cell).lower()

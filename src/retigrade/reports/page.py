@@ -49,7 +49,6 @@ def write_page(screening: Screening, pictures: Mapping[str, Pictures], folder: P
     pages = [entries[at : at + CASES_PER_PAGE] for at in range(0, len(entries), CASES_PER_PAGE)]
     shared = {
         "screening": screening,
-        "model": screening.model,
         "made": datetime.now().strftime("%Y-%m-%d %H:%M"),
         "decisions": {d: [e for e in entries if e.case.decision == d] for d in DECISIONS},
         "statuses": Counter(finding.status for finding in screening.findings),

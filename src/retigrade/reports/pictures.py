@@ -6,13 +6,14 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from retigrade.models.calibration import Values
 from retigrade.photos.crop import retina_mask
 from retigrade.photos.discovery import REPORT_PICTURES
 from retigrade.photos.photograph import Pixels
 
-_TINT = (0, 229, 255)  # cyan, which no retina has
+TINT = (0, 229, 255)  # cyan, which no retina has
 _HEAT_FLOOR = 3.0  # severity; below it nothing is drawn, so that a healthy eye stays clear
 _HEAT_FULL = 12.0
 
@@ -28,31 +29,34 @@ class Pictures:
 def save_pictures(folder: Path, name: str, crop: Pixels, heat_map: Values | None) -> Pictures:
     """Files are named by a hash, so that no two names clash and none reaches an address."""
     stem = f"{REPORT_PICTURES}/{hashlib.sha256(name.encode()).hexdigest()[:20]}"
-    (folder / REPORT_PICTURES).mkdir(exist_ok=True)
-    photograph = save_jpeg(folder, f"{stem}.jpg", crop)
+    photograph = save_picture(folder, f"{stem}.jpg", crop)
     if heat_map is None:
         return Pictures(photograph, None)
-    return Pictures(photograph, save_jpeg(folder, f"{stem}-heat.jpg", draw_heat(crop, heat_map)))
+    return Pictures(photograph, save_picture(folder, f"{stem}-heat.jpg", draw_heat(crop, heat_map)))
 
 
 def draw_heat(crop: Pixels, heat_map: Values) -> Pixels:
-    """A light tint inside an outline, so that the lesions beneath can still be seen."""
     peak = max(float(heat_map.max()), _HEAT_FULL)
     floor = _HEAT_FLOOR * peak / _HEAT_FULL
-    strength = ((heat_map - floor) / (peak - floor)).astype(np.float32)
-    enlarged = cv2.resize(strength, crop.shape[:2], interpolation=cv2.INTER_CUBIC)
+    return draw_strength(crop, (heat_map - floor) / (peak - floor))
+
+
+def draw_strength(crop: Pixels, strength: Values) -> Pixels:
+    """From 0 to 1, a light tint inside an outline, so that the lesions beneath stay visible."""
+    enlarged = cv2.resize(
+        strength.astype(np.float32), crop.shape[:2], interpolation=cv2.INTER_CUBIC
+    )
     enlarged[retina_mask(crop) == 0] = 0
     opacity = 0.45 * np.clip(enlarged, 0, 1)
-    tint = np.tile(np.array(_TINT, np.uint8), (*crop.shape[:2], 1))
+    tint = np.tile(np.array(TINT, np.uint8), (*crop.shape[:2], 1))
     drawn = cv2.blendLinear(crop, tint, 1 - opacity, opacity)
     outlines, _ = cv2.findContours(
         (enlarged > 0).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE
     )
-    return np.asarray(cv2.drawContours(drawn, outlines, -1, _TINT, 1, cv2.LINE_AA), np.uint8)
+    return np.asarray(cv2.drawContours(drawn, outlines, -1, TINT, 1, cv2.LINE_AA), np.uint8)
 
 
-def save_jpeg(folder: Path, address: str, pixels: Pixels) -> str:
-    quality = [cv2.IMWRITE_JPEG_QUALITY, 85]
-    encoded = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), quality)[1]
-    (folder / address).write_bytes(encoded.tobytes())
+def save_picture(folder: Path, address: str, pixels: Pixels) -> str:
+    (folder / address).parent.mkdir(exist_ok=True)
+    Image.fromarray(pixels).save(folder / address, quality=85, compress_level=1)
     return address

@@ -30,5 +30,10 @@ def write_workbook(screening: Screening, folder: Path) -> None:
                     else:
                         sheet.write(number, place, cell)
             sheet.autofilter(0, 0, number, len(header) - 1)
-        about = [f"Model: {screening.model}", f"Policy: {screening.policy}", NOTICE]
+        about = [
+            f"Model: {screening.model}",
+            f"Policy: {screening.policy}",
+            NOTICE,
+            screening.borrowed,
+        ]
         workbook.add_worksheet("about").write_column(0, 0, about)

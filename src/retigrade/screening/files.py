@@ -33,7 +33,7 @@ def gather_files(paths: Paths) -> list[PhotoFile]:
     folders = [path if path.is_dir() else path.parent for path in given]
     one_drive = len({folder.anchor for folder in folders}) == 1
     root = Path(os.path.commonpath(folders)) if one_drive else None
-    return [PhotoFile(path, _printable(path.relative_to(root) if root else path)) for path in found]
+    return [PhotoFile(path, printable(path.relative_to(root) if root else path)) for path in found]
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
@@ -41,5 +41,6 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
-def _printable(path: Path) -> str:
+def printable(path: Path) -> str:
+    """With forward slashes, and with any bytes that are not UTF-8 spelled out."""
     return os.fsencode(path.as_posix()).decode(errors="backslashreplace")

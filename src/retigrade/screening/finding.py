@@ -8,6 +8,8 @@ from retigrade.photos.likeness import Signature
 
 Status = Literal["graded", "ungradable", "not_fundus", "unreadable"]
 
+DECIMALS = 4
+
 
 @dataclass(frozen=True, slots=True)
 class Finding:

@@ -1,33 +1,22 @@
 """Keep a model loaded, and take photographs to findings and cases."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from retigrade.errors import NotFundusError, UnreadableError
-from retigrade.grades import REFERABLE_GRADE
-from retigrade.models.calibration import Values
-from retigrade.models.grader import Grader
+from retigrade.models.grader import Grader, Prediction
 from retigrade.parallel import map_in_order
-from retigrade.photos.crop import Crop, crop_retina, read_crop
+from retigrade.photos.crop import Crop, Cropper, Source, crops_of
 from retigrade.photos.likeness import signature
-from retigrade.photos.photograph import Photograph
-from retigrade.photos.quality import HOPELESS, assess_quality
+from retigrade.photos.quality import HOPELESS
 from retigrade.screening.cases import Case, build_cases
 from retigrade.screening.files import Paths
-from retigrade.screening.finding import Finding
+from retigrade.screening.finding import DECIMALS, Finding
+from retigrade.screening.gate import refusal, through_gate
 from retigrade.screening.policy import DEFAULT_POLICY, load_policy
 from retigrade.screening.roster import Roster
 
-Source = str | os.PathLike[str] | NDArray[Any]
-
 _PLAINLY_DISEASED = 0.9  # the probability at which a poor photograph is graded all the same
-_DECIMALS = 4
 
 
 @dataclass(frozen=True)
@@ -36,7 +25,8 @@ class Examination:
 
     finding: Finding
     crop: Crop | None = None
-    heat_map: Values | None = None
+    prediction: Prediction | None = None
+    """The model's own answer, which the gate may have refused."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +39,7 @@ class Screening:
     policy: str
     not_found: list[str]
     """Paths that the patients table lists, but that were not among the photographs."""
+    borrowed: str = ""
 
 
 class Screener:
@@ -57,10 +48,21 @@ class Screener:
     def __init__(self, model: str | Path = "default", policy: str | Path = DEFAULT_POLICY) -> None:
         self.policy = load_policy(policy)
         self.grader = Grader(model)
+        self._lender = None if self.grader.calibration.dme else Grader("default")
+
+    @property
+    def borrowed(self) -> str:
+        """What the model leaves to the shipped one, as a sentence for reports; or nothing."""
+        if self._lender is None:
+            return ""
+        return (
+            f"This model has no output for macular oedema or quality, so it borrows those of "
+            f"the shipped model, {self._lender.manifest.title}."
+        )
 
     def grade(self, photograph: Source) -> Finding:
         """One file or RGB array. The finding says nothing of whose eye it is."""
-        return self.examine(photograph).finding
+        return self.examine(crops_of(photograph)).finding
 
     def screen(
         self, paths: Paths, *, patients: str | Path | None = None, name_pattern: str | None = None
@@ -82,49 +84,37 @@ class Screener:
             cases=build_cases(listed, self.policy, roster.table.absent),
             model=self.grader.manifest.title,
             policy=self.policy.name,
+            borrowed=self.borrowed,
             not_found=roster.table.not_found,
         )
 
-    def examine(self, photograph: Source) -> Examination:
-        size = self.grader.manifest.preprocessing.size
-        try:
-            if isinstance(photograph, np.ndarray):
-                crop = crop_retina(Photograph.from_array(photograph), size)
-            else:
-                crop = read_crop(Path(photograph), size)
-        except UnreadableError as error:
-            return Examination(Finding("unreadable", str(error)))
-        except NotFundusError as error:
-            return Examination(Finding("not_fundus", str(error)))
-        return self._examine_crop(crop)
-
-    def _examine_crop(self, crop: Crop) -> Examination:
-        quality = assess_quality(crop)
-        refusal = Finding(
-            "ungradable" if quality.is_fundus else "not_fundus",
-            quality.fault,
-            quality=round(quality.value, _DECIMALS),
-        )
+    def examine(self, crops: Cropper) -> Examination:
+        passed = through_gate(crops)
+        if isinstance(passed, Finding):
+            return Examination(passed)
+        crop, quality = passed
         if quality.value < HOPELESS:
-            return Examination(refusal, crop)
-        prediction = self.grader.predict(crop.pixels)
-        refer = prediction.grade >= REFERABLE_GRADE or bool(prediction.dme)
-        if quality.fault and not (refer and prediction.p_referable >= _PLAINLY_DISEASED):
-            return Examination(refusal, crop)
+            return Examination(refusal(quality), crop)
+        own = prediction = self.grader.predict(crops(self.grader.size).pixels)
+        if self._lender:
+            lent = self._lender.predict(crops(self._lender.size).pixels)
+            prediction = own.with_oedema(lent.p_dme, lent.dme)
+        if quality.fault and not (prediction.refer and prediction.p_referable >= _PLAINLY_DISEASED):
+            return Examination(refusal(quality), crop, own)
         notes = ["possible macular oedema" if prediction.dme else "", quality.fault]
         finding = Finding(
             "graded",
             "; ".join(note for note in notes if note),
             grade=prediction.grade,
-            score=round(prediction.score, _DECIMALS),
-            p_referable=round(prediction.p_referable, _DECIMALS),
-            p_dme=None if prediction.p_dme is None else round(prediction.p_dme, _DECIMALS),
-            quality=refusal.quality,
-            refer=refer,
+            score=round(prediction.score, DECIMALS),
+            p_referable=round(prediction.p_referable, DECIMALS),
+            p_dme=None if prediction.p_dme is None else round(prediction.p_dme, DECIMALS),
+            quality=round(quality.value, DECIMALS),
+            refer=prediction.refer,
             dme=prediction.dme,
             signature=signature(crop.pixels),
         )
-        return Examination(finding, crop, prediction.heat_map)
+        return Examination(finding, crop, own)
 
     def _findings(self, roster: Roster) -> Iterator[Finding]:
         return map_in_order(lambda file: roster.identify(file, self.grade(file.path)), roster.files)

@@ -13,12 +13,11 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    ValidationError,
 )
 
-from retigrade.errors import RetigradeError, describe_invalid
-from retigrade.models.calibration import Stored
+from retigrade.errors import RetigradeError
 from retigrade.photos.preprocessing import Preprocessing
+from retigrade.settings import Settings, check_settings, load_settings
 
 _BUILT_IN = Path(__file__).parent / "recipes"
 
@@ -32,7 +31,7 @@ class NetworkChoice(BaseModel):
     pretrained: bool = True
 
 
-class Recipe(Stored):
+class Recipe(Settings):
     network: NetworkChoice = NetworkChoice()
     preprocessing: Preprocessing = Preprocessing()
 
@@ -69,21 +68,10 @@ class Recipe(Stored):
 
 def load_recipe(name_or_file: str | Path, overrides: Sequence[str] = ()) -> Recipe:
     """Each override is `key=value`; a key in a section may be given with or without it."""
-    built_in = {path.stem: path for path in sorted(_BUILT_IN.glob("*.toml"))}
-    path = built_in.get(str(name_or_file), Path(name_or_file))
-    if not path.is_file():
-        raise RetigradeError(
-            f"no recipe {str(name_or_file)!r}: give a TOML file or one of: {', '.join(built_in)}"
-        )
-    try:
-        settings = Recipe.model_validate(tomllib.loads(path.read_text("utf-8-sig"))).model_dump()
-        for override in overrides:
-            _apply(override, settings)
-        return Recipe.model_validate(settings)
-    except ValidationError as error:
-        raise RetigradeError(f"recipe {name_or_file}: {describe_invalid(error)}") from error
-    except ValueError as error:
-        raise RetigradeError(f"{path} is not valid TOML in UTF-8: {error}") from error
+    settings = load_settings(Recipe, name_or_file, _BUILT_IN).model_dump()
+    for override in overrides:
+        _apply(override, settings)
+    return check_settings(Recipe, settings, name_or_file)
 
 
 def _apply(override: str, settings: dict[str, Any]) -> None:

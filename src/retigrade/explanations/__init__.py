@@ -1,0 +1,1 @@
+"""Pictures of what a network sees and what it attends to."""

@@ -1,0 +1,1 @@
+"""Named experiments over training and evaluation."""
