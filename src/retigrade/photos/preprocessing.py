@@ -27,12 +27,14 @@ class Preprocessing(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     size: int = Field(default=512, ge=32, le=2048)
-    enhancement: Literal["illumination", "none"] = "illumination"
+    enhancement: Literal["illumination", "clahe", "none"] = "illumination"
 
     def prepare(self, crop_pixels: Pixels) -> Floats:
         """Channels x height x width, as a view of channels-last memory."""
         if self.enhancement == "illumination":
             values = divide_out_illumination(crop_pixels)
+        elif self.enhancement == "clahe":
+            values = equalise_and_denoise(crop_pixels).astype(np.float32) / 127.5 - 1
         else:
             values = (crop_pixels - _IMAGENET_MEAN) / _IMAGENET_SPREAD
         return values.transpose(2, 0, 1)
@@ -50,6 +52,16 @@ def divide_out_illumination(crop_pixels: Pixels) -> Floats:
     cv2.divide(contrast, background, dst=contrast, scale=_CONTRAST_GAIN)
     np.clip(contrast, -_CONTRAST_LIMIT, _CONTRAST_LIMIT, out=contrast)
     return np.asarray(cv2.copyTo(contrast, mask), np.float32)
+
+
+def equalise_and_denoise(crop_pixels: Pixels) -> Pixels:
+    """VCANet's enhancement: CLAHE on lightness, then a bilateral filter."""
+    lab = cv2.cvtColor(crop_pixels, cv2.COLOR_RGB2LAB)
+    lightness = cv2.extractChannel(lab, 0)
+    lab[..., 0] = cv2.createCLAHE(clipLimit=2, tileGridSize=(8, 8)).apply(lightness)
+    equalised = cv2.cvtColor(lab, cv2.COLOR_LAB2RGB)
+    denoised = cv2.bilateralFilter(equalised, d=5, sigmaColor=25, sigmaSpace=5)
+    return np.asarray(cv2.copyTo(denoised, retina_mask(crop_pixels)), np.uint8)
 
 
 def _wide_blur(pixels: Pixels) -> Floats:
