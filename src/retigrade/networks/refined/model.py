@@ -1,47 +1,91 @@
-"""A timm backbone under the multi-attention head."""
+"""A timm backbone with a space-to-depth stem, squeeze-and-excitation, and multi-attention."""
 
-from typing import Annotated
+import math
+from typing import Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
+from retigrade.errors import RetigradeError
 from retigrade.grades import GRADE_COUNT
-from retigrade.networks.network import Network, Outputs, create_backbone
+from retigrade.networks.backbones import create_backbone, take_stem
+from retigrade.networks.layers.linear_head import LinearHead
+from retigrade.networks.network import Network
+from retigrade.networks.options import Share
+from retigrade.networks.outputs import ALL_OUTPUTS, OutputLayout, OutputNames, Outputs
+from retigrade.networks.refined.gates import add_gates
 from retigrade.networks.refined.multi_attention import MultiAttentionHead, default_temperatures
+from retigrade.networks.refined.space_to_depth import SpaceToDepthStem, StemStart
 
 
 class RefinedCNN(Network):
-    """The head's last two rows are the severity score and macular oedema.
+    """The attention head scores severity at each position, which gives a heat map for free."""
 
-    Severity is thus scored at each position, which gives the heat map with no second pass.
-    """
-
-    def __init__(self, backbone: nn.Module, head: MultiAttentionHead) -> None:
+    def __init__(
+        self,
+        stem: nn.Module,
+        backbone: nn.Module,
+        head: MultiAttentionHead | LinearHead,
+        layout: OutputLayout,
+        class_maps: bool = False,
+    ) -> None:
         super().__init__()
+        self.stem = stem
         self.backbone = backbone
         self.head = head
+        self.layout = layout
+        self.class_maps = class_maps
+        """Whether the outputs include `attention` and `class_scores`, both [B, K, h, w]."""
+
+    def forward_features(self, images: Tensor) -> Tensor:
+        return super().forward_features(self.stem(images))
 
     def forward_head(self, features: Tensor) -> Outputs:
+        if isinstance(self.head, LinearHead):
+            return self.layout.split(self.head(features))
         scores = self.head.position_scores(features)
-        pooled = self.head.pool(scores)
-        return {
-            "logits": pooled[:, :-2],
-            "score": pooled[:, -2],
-            "dme": pooled[:, -1],
-            "heat_map": scores[:, :, -2].sum(1),
-        }
+        outputs = self.layout.split(self.head.pool(scores))
+        if "score" in outputs:
+            outputs["heat_map"] = scores[:, :, self.layout.single_rows["score"]].sum(1)
+        if self.class_maps and self.layout.class_rows:
+            by_class = scores[:, :, : self.layout.class_rows]
+            outputs["attention"] = self.head.mean_attention(by_class)
+            outputs["class_scores"] = by_class.sum(1)
+        return outputs
 
 
 def refined(
-    backbone: str = "mobilenetv3_large_100.ra_in1k",
+    backbone: str = "resnet50.a1_in1k",
     pretrained: bool = False,
     num_classes: PositiveInt = GRADE_COUNT,
+    outputs: OutputNames = ALL_OUTPUTS,
+    space_to_depth: bool = True,
+    stem_start: StemStart = "fit+fade",
+    stem_kernel: Literal[1, 3] = 1,
+    squeeze_excite: bool = True,
+    se_reduction: PositiveInt = 16,
+    attention: bool = True,
     heads: PositiveInt = 5,
-    lam: Annotated[float, Field(ge=0, le=1)] = 0.2,
+    temperatures: tuple[PositiveFloat | Literal["max"], ...] = (),
+    lam: Share = 0.2,
     normalise: bool = False,
+    class_maps: bool = False,
 ) -> RefinedCNN:
+    """`temperatures` overrides `heads`. Infinity is spelled "max", which JSON can hold."""
+    if math.inf in temperatures:
+        raise RetigradeError('write an infinite temperature as "max"')
     trunk = create_backbone(backbone, pretrained)
-    temperatures = default_temperatures(heads)
-    return RefinedCNN(
-        trunk, MultiAttentionHead(trunk.num_features, num_classes + 2, temperatures, lam, normalise)
+    stem: nn.Module = nn.Identity()
+    if space_to_depth:  # an untrained stem has nothing to hand over
+        start = stem_start if pretrained else "random"
+        stem = SpaceToDepthStem(take_stem(trunk), stem_kernel, start)
+    if squeeze_excite:
+        add_gates(trunk, se_reduction)
+    layout = OutputLayout(num_classes, outputs)
+    if not attention:
+        return RefinedCNN(stem, trunk, LinearHead(trunk.num_features, layout), layout)
+    listed = [math.inf if value == "max" else value for value in temperatures]
+    head = MultiAttentionHead(
+        trunk.num_features, layout.rows, listed or default_temperatures(heads), lam, normalise
     )
+    return RefinedCNN(stem, trunk, head, layout, class_maps)

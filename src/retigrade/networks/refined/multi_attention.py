@@ -40,7 +40,7 @@ class MultiAttentionHead(nn.Module):
         """Signed scores [B, heads, classes, h, w]. Unlike attention, they can be low everywhere."""
         weight = functional.normalize(self.weight, dim=-1) if self.normalise else self.weight
         scores = functional.conv2d(features, weight.flatten(0, 1)[..., None, None])
-        return scores.float().unflatten(1, weight.shape[:2])
+        return torch.unflatten(scores.float(), 1, weight.shape[:2])
 
     def attention(self, scores: Tensor) -> Tensor:
         """Weights of the scores' shape that sum to 1 over positions."""
@@ -52,6 +52,12 @@ class MultiAttentionHead(nn.Module):
             else:
                 heads.append((temperature * head).softmax(-1))
         return torch.stack(heads, dim=1).view_as(scores)
+
+    def mean_attention(self, scores: Tensor) -> Tensor:
+        """[B, classes, h, w], over the soft heads: a maximum's attention is a single position."""
+        soft = [head for head, value in enumerate(self.temperatures) if math.isfinite(value)]
+        attention = self.attention(scores)
+        return (attention[:, soft] if soft else attention).mean(1)
 
     def pool(self, scores: Tensor) -> Tensor:
         attended = (self.attention(scores) * scores).sum((3, 4))
