@@ -1,8 +1,13 @@
 """Show a crop as another camera might have taken it, so that none of that is read as disease."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from retigrade.photos.crop import blank_outside, retina_mask
 from retigrade.photos.photograph import Pixels
@@ -10,7 +15,32 @@ from retigrade.photos.photograph import Pixels
 _LUMA = np.array([0.299, 0.587, 0.114])
 
 
-def augment(crop: Pixels, random: Generator) -> Pixels:
+Augmentation = Literal["camera", "tilt", "colour", "zoom", "none"]
+
+
+def augment(crop: Pixels, random: Generator, kind: Augmentation = "camera") -> Pixels:
+    return _AUGMENTATIONS[kind](crop, random)
+
+
+@dataclass(frozen=True)
+class _Light:
+    """A mirror and a turn, as the papers use. Each number is the most either way."""
+
+    degrees: float
+    zoom: float = 0.0
+    brightness: float = 0.0
+    tint: float = 0.0
+
+    def __call__(self, crop: Pixels, random: Generator) -> Pixels:
+        mirrored = np.asarray(cv2.flip(crop, 1), np.uint8) if random.random() < 0.5 else crop
+        angle, zoom, brightness, *tints = random.uniform(-1, 1, 6)
+        turn = _turn(crop, angle * self.degrees, 1 + zoom * self.zoom)
+        pixels, mask = _warp(mirrored, retina_mask(mirrored), turn)
+        gain = (1 + brightness * self.brightness) * (1 + np.array(tints) * self.tint)
+        return blank_outside(np.asarray(cv2.transform(pixels, np.diag(gain)), np.uint8), mask)
+
+
+def _as_another_camera(crop: Pixels, random: Generator) -> Pixels:
     pixels, mask = _reframe(crop, random)
     pixels = _refocus(_recolour(pixels, random), random)
     if random.random() < 0.3:
@@ -27,16 +57,24 @@ def _reframe(crop: Pixels, random: Generator) -> tuple[Pixels, Pixels]:
     mask = retina_mask(np.asarray(pixels, np.uint8))
     # Resampling softens a picture, so some are left as sharp as those that screening sees.
     if random.random() < 0.8:
-        centre = (size / 2, size / 2)
-        turn = cv2.getRotationMatrix2D(centre, random.uniform(0, 360), random.uniform(0.9, 1.12))
+        turn = _turn(crop, random.uniform(0, 360), random.uniform(0.9, 1.12))
         turn[:, 2] += random.uniform(-0.02, 0.02, 2) * size
-        pixels = cv2.warpAffine(pixels, turn, (size, size), flags=cv2.INTER_CUBIC)
-        mask = np.asarray(cv2.warpAffine(mask, turn, (size, size)) == 255, np.uint8) * 255
+        pixels, mask = _warp(np.asarray(pixels, np.uint8), mask, turn)
     for sides, chance in ((mask, 0.35), (mask.T, 0.1)):
         if random.random() < chance:
             margin = int(random.uniform(0.02, 0.12) * size)
             sides[:margin] = sides[size - margin :] = 0
     return np.asarray(pixels, np.uint8), mask
+
+
+def _turn(crop: Pixels, degrees: float, zoom: float) -> NDArray[np.float64]:
+    return np.asarray(cv2.getRotationMatrix2D((len(crop) / 2,) * 2, degrees, zoom), np.float64)
+
+
+def _warp(pixels: Pixels, mask: Pixels, turn: NDArray[np.float64]) -> tuple[Pixels, Pixels]:
+    warped = cv2.warpAffine(pixels, turn, mask.shape, flags=cv2.INTER_CUBIC)
+    whole = cv2.warpAffine(mask, turn, mask.shape) == 255
+    return np.asarray(warped, np.uint8), np.asarray(whole, np.uint8) * 255
 
 
 def _recolour(pixels: Pixels, random: Generator) -> Pixels:
@@ -70,3 +108,12 @@ def _recompress(pixels: Pixels, random: Generator) -> Pixels:
     quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(60, 96))]
     encoded = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), quality)[1]
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB), np.uint8)
+
+
+_AUGMENTATIONS: dict[Augmentation, Callable[[Pixels, Generator], Pixels]] = {
+    "camera": _as_another_camera,
+    "tilt": _Light(degrees=15),
+    "colour": _Light(degrees=180, brightness=0.1, tint=0.05),
+    "zoom": _Light(degrees=180, zoom=0.1, brightness=0.2),
+    "none": lambda crop, _: crop,
+}

@@ -1,6 +1,7 @@
 """Cached crops become batches. The seed and the step fix each one, so a run resumes exactly."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -42,8 +43,12 @@ class Crops(Dataset[tuple[Any, Targets]]):
         sample = self.samples[index]
         pixels = load_crop(sample.crop)
         if number is not None:
-            pixels = augment(pixels, np.random.default_rng([self.recipe.seed, 1, number]))
+            random = np.random.default_rng([self.recipe.seed, 1, number])
+            pixels = augment(pixels, random, self.recipe.augmentation)
         return self.recipe.preprocessing.prepare(pixels), self.task.targets(sample.example)
+
+    def steps_in(self, epochs: float) -> int:
+        return math.ceil(epochs * len(self.samples) / self.recipe.batch_size)
 
     def in_order(self) -> DataLoader[Any]:
         draws = [(index, None) for index in range(len(self.samples))]

@@ -1,7 +1,7 @@
 """The task of grading: its labels, its loss, and how it is judged."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -10,19 +10,23 @@ from torch.nn import functional
 
 from retigrade.datasets.example import Example
 from retigrade.evaluation.fitting import UNKNOWN, fit_calibration
-from retigrade.evaluation.metrics import Grades, grading_figures
+from retigrade.evaluation.metrics import Grades, confusion_matrix, grading_figures, quadratic_kappa
 from retigrade.grades import GRADE_COUNT, REFERABLE_GRADE
 from retigrade.models.calibration import Calibration, RawOutputs, severity
 from retigrade.networks import Outputs
+from retigrade.training.losses import eml_bce, shifted_class_weight
 from retigrade.training.recipe import Recipe
 from retigrade.training.task import Targets
 
+_SCORE_LOSSES = {"smooth_l1": functional.smooth_l1_loss, "mse": functional.mse_loss}
 
-@dataclass(frozen=True)
+
+@dataclass
 class Grading:
     """A label is a range of grades, so that a photograph labelled only for oedema still teaches."""
 
     recipe: Recipe
+    state: dict[str, float] = field(default_factory=dict)
 
     def targets(self, example: Example) -> Targets:
         if example.grade is not None:
@@ -34,16 +38,26 @@ class Grading:
             dme = False
         return {"lowest": lowest, "highest": highest, "dme": UNKNOWN if dme is None else int(dme)}
 
+    def taught_outputs(self, examples: Sequence[Example]) -> set[str]:
+        has_dme = {0, 1} <= {self.targets(example)["dme"] for example in examples}
+        weights = {
+            "logits": self.recipe.class_loss_weight,
+            "score": self.recipe.score_loss_weight,
+            "dme": self.recipe.dme_loss_weight * has_dme,
+        }
+        return {name for name, weight in weights.items() if weight}
+
+    def starting_outputs(self, examples: Sequence[Example]) -> dict[str, float]:
+        return {"score": float(np.mean([e.grade for e in examples if e.grade is not None]))}
+
     def loss(self, outputs: Outputs, targets: Mapping[str, Tensor]) -> Tensor:
-        lowest, highest, logits = targets["lowest"], targets["highest"], outputs["logits"]
-        grades = torch.arange(GRADE_COUNT, device=logits.device)
-        ruled_out = (grades < lowest[:, None]) | (grades > highest[:, None])
-        in_range = logits.log_softmax(1).masked_fill(ruled_out, -torch.inf).logsumexp(1)
-        loss = -self.recipe.class_loss_weight * in_range.mean()
+        lowest, highest = targets["lowest"], targets["highest"]
+        class_weight = self.state.get("class_weight", self.recipe.class_loss_weight)
+        loss = class_weight * self._class_loss(outputs["logits"], lowest, highest)
         if "score" in outputs:
             nearest = outputs["score"].detach().clamp(lowest, highest)
-            score_loss = functional.smooth_l1_loss(outputs["score"], nearest)
-            loss = loss + self.recipe.score_loss_weight * score_loss
+            score_loss = _SCORE_LOSSES[self.recipe.score_loss](outputs["score"], nearest)
+            loss = loss + self.state.get("score_weight", self.recipe.score_loss_weight) * score_loss
         if "dme" in outputs:
             dme = targets["dme"].float()
             dme_loss = functional.binary_cross_entropy_with_logits(
@@ -51,6 +65,41 @@ class Grading:
             )
             loss = loss + self.recipe.dme_loss_weight * dme_loss
         return loss
+
+    def _class_loss(self, logits: Tensor, lowest: Tensor, highest: Tensor) -> Tensor:
+        if self.recipe.class_loss == "eml_bce":
+            exact = lowest == highest
+            if not exact.any():  # this loss has no form for a range
+                return logits.sum() * 0
+            return eml_bce(logits[exact].softmax(1), functional.one_hot(lowest[exact], GRADE_COUNT))
+        grades = torch.arange(GRADE_COUNT, device=logits.device)
+        ruled_out = (grades < lowest[:, None]) | (grades > highest[:, None])
+        in_range = logits.log_softmax(1).masked_fill(ruled_out, -torch.inf).logsumexp(1)
+        return -(logits.new_tensor(self.recipe.grade_weights)[lowest] * in_range).mean()
+
+    def adapt(self, outputs: RawOutputs, examples: Sequence[Example]) -> None:
+        """Judge the logits by accuracy and the score by kappa, and shift the weights."""
+        if not self.recipe.dynamic_weighting or "score" not in outputs:
+            return
+        truth = _known([example.grade for example in examples])
+        graded = truth != UNKNOWN
+        accuracy = float(np.mean(outputs["logits"].argmax(1)[graded] == truth[graded]))
+        rounded = np.digitize(outputs["score"][graded], np.arange(GRADE_COUNT - 1) + 0.5)
+        kappa = quadratic_kappa(confusion_matrix(truth[graded], rounded))
+        weight = self.recipe.class_loss_weight
+        if self.state:
+            weight = shifted_class_weight(
+                self.state["class_weight"],
+                (self.state["argmax_accuracy"], accuracy),
+                (self.state["rounded_qwk"], kappa),
+                self.recipe.dynamic_weighting,
+            )
+        self.state = {
+            "class_weight": weight,
+            "score_weight": 1 - weight,
+            "argmax_accuracy": accuracy,
+            "rounded_qwk": kappa,
+        }
 
     def merit(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
         return self.figures(outputs, examples, self.calibrate(outputs, examples))["all"]["qwk"]

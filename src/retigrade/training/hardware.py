@@ -7,9 +7,9 @@ from typing import Literal
 import torch
 from timm.models._efficientnet_blocks import SqueezeExcite
 from torch import Tensor, nn
-from torch.nn import functional
 
 from retigrade.networks import Network
+from retigrade.networks.layers.pooling import global_average
 from retigrade.training.recipe import Recipe
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
@@ -39,8 +39,11 @@ def freeze(network: Network, recipe: Recipe) -> None:
         s["module"] for s in backbone.feature_info if s["reduction"] <= recipe.freeze_to_stride
     ]
     if stages:
-        last = list(backbone.get_submodule(stages[-1]).modules())[-1]
+        pretrained = network.pretrained_modules()
+        last = [m for m in backbone.get_submodule(stages[-1]).modules() if m in pretrained][-1]
         for module in backbone.modules():  # timm lists them in the order that they run
+            if module not in pretrained:
+                continue
             if not any(module.children()) or isinstance(module, nn.BatchNorm2d):
                 module.eval()
             for parameter in module.parameters(recurse=False):
@@ -77,7 +80,7 @@ class _PooledSqueezeExcite(SqueezeExcite):
     """The gradient of `mean` comes channels-first, and slows each layer that it then meets."""
 
     def forward(self, features: Tensor) -> Tensor:
-        pooled = functional.avg_pool2d(features, features.shape[2:])
+        pooled = global_average(features)
         gate: Tensor = self.gate(self.conv_expand(self.act1(self.conv_reduce(pooled))))
         return features * gate
 

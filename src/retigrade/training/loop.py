@@ -4,25 +4,27 @@ import logging
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import torch
 from lightning.pytorch import LightningModule, Trainer
-from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint
+from lightning.pytorch.callbacks import ModelCheckpoint
 from torch import Tensor
 from torch.utils.data import DataLoader
 
 from retigrade.errors import RetigradeError
 from retigrade.models.calibration import RawOutputs
 from retigrade.networks import Network, Outputs
+from retigrade.networks.layers.fade import Fade
 from retigrade.training import hardware
 from retigrade.training.batches import Batch, Crops
-from retigrade.training.schedule import Schedule
+from retigrade.training.history import Check
+from retigrade.training.optimiser import create_optimiser
+from retigrade.training.schedule import SAVE_EVERY, Schedule
 
-_SAVE_EVERY = 20.0  # seconds
 _MIN_SECONDS_PER_CHECK = 120  # under a time budget, so that validation takes little of it
 
 
@@ -32,11 +34,14 @@ class RunState:
 
     step: int = 0
     seconds: float = 0.0
+    preparation_seconds: float = 0.0
     progress: float = 0.0
     loss: float = 0.0
     """Smoothed over recent steps."""
-    history: list[dict[str, float]] = field(default_factory=list)
+    history: list[Check] = field(default_factory=list)
     """One entry for each validation check."""
+    standings: list[float] = field(default_factory=list)
+    """For each check after the fade, the figure that picks the checkpoint. Higher is better."""
     best_weights: dict[str, Tensor] = field(default_factory=dict)
     best_outputs: Outputs = field(default_factory=dict)
 
@@ -68,20 +73,15 @@ class Learner(LightningModule):
         return self.validation_crops.in_order()
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        groups: dict[tuple[float, float], list[Tensor]] = {}
-        for name, parameter in self.network.named_parameters():
-            if parameter.requires_grad:
-                is_new = not name.startswith("backbone.")
-                rate = self.recipe.new_learning_rate if is_new else self.recipe.learning_rate
-                decay = self.recipe.weight_decay if parameter.ndim > 1 else 0.0
-                groups.setdefault((rate, decay), []).append(parameter)
-        return torch.optim.AdamW(
-            {"params": parameters, "peak_rate": rate, "weight_decay": decay}
-            for (rate, decay), parameters in groups.items()
-        )
+        return create_optimiser(self.network, self.recipe)
 
     def on_train_start(self) -> None:
-        self._started = time.monotonic() - self.state.seconds
+        state, budget = self.state, self.schedule.seconds
+        if budget:
+            left = max(budget - state.preparation_seconds, budget / 2)
+            self.schedule = replace(self.schedule, seconds=left)
+        self.network.set_fade(self.schedule.fade(state.step, state.progress))
+        self._started = time.monotonic() - state.seconds
 
     def training_step(self, batch: Batch) -> Tensor:
         state = self.state
@@ -97,6 +97,10 @@ class Learner(LightningModule):
         state.step += 1
         state.loss += (loss.item() - state.loss) / min(state.step, 100)
         state.progress = self.schedule.progress(state.step, state.seconds)
+        if self.recipe.imitation_weight:
+            gaps = sum(fade.gap for fade in self.network.parts(Fade))
+            loss = loss + self.recipe.imitation_weight * gaps
+        self.network.set_fade(self.schedule.fade(state.step, state.progress))
         self.trainer.should_stop |= state.progress >= 1  # Lightning then checks once more
         self.report(state)
         return loss
@@ -113,28 +117,43 @@ class Learner(LightningModule):
         outputs = {name: torch.cat([batch[name] for batch in batches]) for name in batches[0]}
         examples = [sample.example for sample in self.validation_crops.samples]
         merit = self.task.merit(as_arrays(outputs), examples)
-        self.log("merit", merit)
+        loss = sum(losses) / len(examples)
+        self.task.adapt(as_arrays(outputs), examples)
+        if not self.network.fading:
+            self._rank(merit if self.recipe.keep_best == "merit" else -loss, outputs)
         state = self.state
-        if all(merit >= check["merit"] for check in state.history):
-            weights = self.network.state_dict()
-            state.best_weights = {name: value.cpu().clone() for name, value in weights.items()}
-            state.best_outputs = outputs
         state.history.append(
             {
                 "step": state.step,
                 "seconds": round(state.seconds),
                 "training_loss": state.loss,
-                "validation_loss": sum(losses) / len(examples),
+                "validation_loss": loss,
                 "merit": merit,
+                **self.task.state,
+                **{f"{name}_activity": ratio for name, ratio in self.network.activity().items()},
             }
         )
         self.report(state)
 
+    def _rank(self, standing: float, outputs: Outputs) -> None:
+        """Keep the weights if they are the best so far, and stop once patience runs out."""
+        state = self.state
+        state.standings.append(standing)
+        best = max(state.standings)
+        if standing >= best:
+            weights = self.network.state_dict()
+            state.best_weights = {name: value.cpu().clone() for name, value in weights.items()}
+            state.best_outputs = outputs
+        checks_since_best = len(state.standings) - 1 - state.standings.index(best)
+        self.trainer.should_stop |= checks_since_best >= self.recipe.patience
+
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["run_state"] = asdict(self.state)
+        checkpoint["task_state"] = self.task.state
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.state = RunState(**checkpoint["run_state"])
+        self.task.state = checkpoint["task_state"]
 
 
 def as_arrays(outputs: Outputs) -> RawOutputs:
@@ -144,23 +163,21 @@ def as_arrays(outputs: Outputs) -> RawOutputs:
 def fit(learner: Learner, checkpoint: Path) -> RunState:
     """Train to the end of the schedule, going on from `checkpoint` if it exists."""
     recipe, schedule = learner.recipe, learner.schedule
-    learner.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    learner.network.to(memory_format=torch.channels_last)
     on_gpu = torch.cuda.is_available()
     if not on_gpu:
         hardware.keep_freed_memory()
         hardware.avoid_slow_cpu_kernels(learner.network)
 
-    check_every: int | timedelta = -(-schedule.steps // recipe.checks)
+    epoch = learner.training_crops.steps_in(1)
+    checks = -(-schedule.steps // epoch) if recipe.checks == "epoch" else recipe.checks
+    check_every: int | timedelta = -(-schedule.steps // checks)
     if schedule.seconds:
-        spacing = max(schedule.seconds / recipe.checks, _MIN_SECONDS_PER_CHECK)
-        check_every = timedelta(seconds=spacing)
-    stopper = EarlyStopping(
-        "merit", mode="max", patience=recipe.patience, check_on_train_epoch_end=False
-    )
+        check_every = timedelta(seconds=max(schedule.seconds / checks, _MIN_SECONDS_PER_CHECK))
     saver = ModelCheckpoint(
         checkpoint.parent,
         checkpoint.stem,
-        train_time_interval=timedelta(seconds=min(_SAVE_EVERY, (schedule.seconds or 1e9) / 10)),
+        train_time_interval=timedelta(seconds=min(SAVE_EVERY, (schedule.seconds or 1e9) / 10)),
         enable_version_counter=False,
     )
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
@@ -170,12 +187,12 @@ def fit(learner: Learner, checkpoint: Path) -> RunState:
             accelerator="cuda" if on_gpu else "cpu",
             devices=1,
             precision=hardware.choose_precision(recipe),
-            gradient_clip_val=recipe.gradient_clip,
+            gradient_clip_val=recipe.gradient_clip or None,
             max_epochs=-1,
             val_check_interval=check_every,
             check_val_every_n_epoch=None,
             num_sanity_val_steps=0,
-            callbacks=[stopper, saver],
+            callbacks=[saver],
             logger=False,
             enable_progress_bar=False,
             enable_model_summary=False,

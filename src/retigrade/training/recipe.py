@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -14,11 +14,15 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    model_validator,
 )
 
 from retigrade.errors import RetigradeError, describe_invalid
+from retigrade.grades import GRADE_COUNT
 from retigrade.models.calibration import Stored
+from retigrade.networks import control_options, full_options
 from retigrade.photos.preprocessing import Preprocessing
+from retigrade.training.augmentation import Augmentation
 
 _BUILT_IN = Path(__file__).parent / "recipes"
 
@@ -37,27 +41,72 @@ class Recipe(Stored):
     preprocessing: Preprocessing = Preprocessing()
 
     epochs: PositiveFloat = 20
+    steps: PositiveInt | None = None
+    """Overrides `epochs`."""
+    augmentation: Augmentation = "camera"
     batch_size: int = Field(default=16, ge=2)
+    optimiser: Literal["adamw", "sgd"] = "adamw"
+    momentum: float = Field(default=0.9, ge=0, lt=1)
+    """For SGD."""
+    rate_schedule: Literal["cosine", "constant"] = "cosine"
     learning_rate: PositiveFloat = 7e-4
     new_learning_rate: PositiveFloat = 2e-4
-    """For the parameters outside the backbone."""
+    """For the parameters that are not the backbone's own."""
     weight_decay: NonNegativeFloat = 0.02
     warm_up: float = Field(default=0.04, ge=0, lt=1)
-    gradient_clip: PositiveFloat = 2.0
+    gradient_clip: NonNegativeFloat = 2.0
+    """0 for none."""
+
+    pretraining_epochs: NonNegativeFloat = 20
+    """For an autoencoder; at most as many steps as the run, and a tenth of a time budget."""
+    fade_epochs: NonNegativeFloat = 3
+    """For the change from a pretrained stem to new layers; at most 30 % of the run."""
+    imitation_weight: NonNegativeFloat = 0.0
+    """During that fade, for a loss that draws the new layers' features to the old stem's."""
 
     balance: float = Field(default=0.5, ge=0, le=1)
     source_weights: dict[str, PositiveFloat] = Field(default_factory=dict)
+    class_loss: Literal["cross_entropy", "eml_bce"] = "cross_entropy"
+    score_loss: Literal["smooth_l1", "mse"] = "smooth_l1"
+    grade_weights: tuple[PositiveFloat, ...] = Field(
+        default=(1.0,) * GRADE_COUNT, min_length=GRADE_COUNT, max_length=GRADE_COUNT
+    )
+    """For cross-entropy."""
     class_loss_weight: NonNegativeFloat = 0.5
     score_loss_weight: NonNegativeFloat = 1.0
     dme_loss_weight: NonNegativeFloat = 0.25
+    dynamic_weighting: NonNegativeFloat = 0.0
+    """How fast each check moves weight between the class loss and the score loss."""
 
     freeze_to_stride: NonNegativeInt = 0
     freeze_wide_depthwise: bool = False
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "auto"
 
-    checks: PositiveInt = 10
+    checks: PositiveInt | Literal["epoch"] = 10
+    keep_best: Literal["merit", "loss"] = "merit"
+    """The validation figure that picks the checkpoint and stops early. Grading's merit is QWK."""
     patience: PositiveInt = 5
     seed: int = Field(default=0, ge=0, lt=2**32)
+
+    @model_validator(mode="after")
+    def _weights_can_move(self) -> Self:
+        if self.dynamic_weighting:
+            weights = self.class_loss_weight, self.score_loss_weight
+            if min(weights) == 0 or abs(sum(weights) - 1) > 1e-6:
+                raise ValueError(
+                    "dynamic_weighting needs a class_loss_weight and a score_loss_weight "
+                    "above 0 that sum to 1"
+                )
+            if self.keep_best == "loss":
+                raise ValueError("dynamic_weighting changes the loss, so keep_best must be merit")
+        return self
+
+    def with_network(self, options: dict[str, Any]) -> Self:
+        return self.model_copy(update={"network": NetworkChoice(**options)})
+
+    def control(self) -> Self:
+        """The same data, loss and schedule, on the bare backbone."""
+        return self.with_network(control_options(**self.network.model_dump()))
 
 
 def load_recipe(name_or_file: str | Path, overrides: Sequence[str] = ()) -> Recipe:
@@ -91,5 +140,7 @@ def _apply(override: str, settings: dict[str, Any]) -> None:
     section, _, leaf = key.partition(".")
     if leaf and section in sections:
         sections[section][leaf] = value
+    elif key in full_options(settings["network"]["name"]):
+        settings["network"][key] = value
     else:
         next((part for part in sections.values() if key in part), settings)[key] = value

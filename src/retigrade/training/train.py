@@ -1,7 +1,5 @@
 """From labelled photographs to a model folder."""
 
-import csv
-import math
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,18 +23,21 @@ from retigrade.models.manifest import (
     read_manifest,
     read_verified,
 )
-from retigrade.networks import Network, create_network
+from retigrade.networks import Network, create_network, full_options
+from retigrade.networks.layers.linear_head import LinearHead
+from retigrade.networks.outputs import ALL_OUTPUTS
 from retigrade.training.batches import Crops, Sample
 from retigrade.training.export import to_onnx, to_safetensors
 from retigrade.training.grading import Grading
 from retigrade.training.hardware import freeze
+from retigrade.training.history import CURVES_FILE, HISTORY_FILE, history_files
 from retigrade.training.loop import Learner, RunState, as_arrays, fit
 from retigrade.training.progress import TrainingProgress
 from retigrade.training.recipe import NetworkChoice, Recipe
 from retigrade.training.samples import crop_all, validation_within_budget
 from retigrade.training.schedule import Schedule
+from retigrade.training.stages import prepare
 
-HISTORY_FILE = "history.csv"
 _EXPORT_CHECKS = 4  # photographs
 
 
@@ -55,6 +56,7 @@ def train(
     torch.manual_seed(recipe.seed)
     parent = None
     if start_from is None:
+        recipe = _without_untaught(recipe, Grading(recipe).taught_outputs(dataset.split("train")))
         network = create_network(**recipe.network.model_dump())
     else:
         network, parent = load_network(start_from)
@@ -70,17 +72,30 @@ def train(
     held_out = validation_within_budget(dataset.split("val"), seconds)
     validation = Crops(crop_all(held_out, size, "validation", console), recipe, task)
     training = Crops(crop_all(dataset.split("train"), size, "training", console), recipe, task)
-    steps = math.ceil(recipe.epochs * len(training.samples) / recipe.batch_size)
-    schedule = Schedule(steps, seconds, recipe.warm_up)
+    schedule = Schedule(
+        steps=recipe.steps or training.steps_in(recipe.epochs),
+        seconds=seconds,
+        warm_up=recipe.warm_up,
+        decays=recipe.rate_schedule == "cosine",
+        fade_steps=training.steps_in(recipe.fade_epochs),
+    )
 
     started_from = parent.title if parent else None
     run = repr((recipe, seconds, started_from, _labels(training), _labels(validation)))
     checkpoint = folder / f"unfinished-{checksum(run.encode())[:12]}.ckpt"
+    stage_checkpoint = checkpoint.with_suffix(".stage")
     folder.mkdir(parents=True, exist_ok=True)
+    preparation_seconds = 0.0
     if checkpoint.exists():
         console.print("Going on from the last checkpoint.")
+    elif parent is None:
+        for head in network.parts(LinearHead):
+            head.start_at(task.starting_outputs([sample.example for sample in training.samples]))
+        preparation_seconds = prepare(network, training, schedule, stage_checkpoint)
     with TrainingProgress(console) as progress:
-        state = fit(Learner(network, training, validation, schedule, progress), checkpoint)
+        learner = Learner(network, training, validation, schedule, progress)
+        learner.state.preparation_seconds = preparation_seconds
+        state = fit(learner, checkpoint)
 
     console.print("Fitting cut points and exporting.")
     record = TrainingRecord(
@@ -88,11 +103,12 @@ def train(
         photographs={"train": _by_source(training.samples), "val": _by_source(validation.samples)},
         started_from=started_from,
         steps=state.step,
-        seconds=round(state.seconds),
+        seconds=round(state.preparation_seconds + state.seconds),
         retigrade_version=__version__,
     )
     manifest = _write_model(folder, state, validation, task, record)
     checkpoint.unlink(missing_ok=True)
+    stage_checkpoint.unlink(missing_ok=True)
     return manifest
 
 
@@ -105,11 +121,29 @@ def load_network(model: str | Path) -> tuple[Network, Manifest]:
     return network, manifest
 
 
+def _without_untaught(recipe: Recipe, taught: set[str]) -> Recipe:
+    """An output that nothing teaches would be noise that screening takes for a finding."""
+    given = recipe.network.model_dump()
+    options = full_options(**given)
+    if options.get("masks") and "masks" not in taught:
+        raise RetigradeError("these labels cannot teach masks; set masks=0")
+    asked = options["outputs"]
+    if not isinstance(asked, list | tuple):
+        raise RetigradeError(f'outputs takes a list, such as ["logits", "score"], not {asked!r}')
+    untaught = [name for name in ALL_OUTPUTS if name not in taught]
+    kept = [name for name in asked if name not in untaught]
+    if len(kept) == len(asked):
+        return recipe
+    if not {"logits", "score"} & set(map(str, kept)):
+        raise RetigradeError("the loss weights leave none of the network's grade outputs to learn")
+    return recipe.with_network(given | {"outputs": kept})
+
+
 def _refuse_to_overwrite(folder: Path) -> None:
     if (folder / MANIFEST_FILE).exists():
         raise RetigradeError(f"{folder} already holds a model; remove it or choose another folder")
     interrupted = any(folder.glob("unfinished-*.ckpt"))
-    for name in (GRAPH_FILE, WEIGHTS_FILE, HISTORY_FILE):
+    for name in (GRAPH_FILE, WEIGHTS_FILE, HISTORY_FILE, CURVES_FILE):
         if (folder / name).exists() and not interrupted:
             raise RetigradeError(f"{folder / name} is in the way; move it or choose another folder")
 
@@ -147,11 +181,7 @@ def _write_model(
         figures=task.figures(outputs, examples, calibration),
         checksums={name: checksum(content) for name, content in files.items()},
     )
-    for name, content in files.items():
+    for name, content in (files | history_files(state.history)).items():
         (folder / name).write_bytes(content)
-    with (folder / HISTORY_FILE).open("w", newline="", encoding="utf-8") as file:
-        history = csv.DictWriter(file, list(state.history[0]), lineterminator="\n")
-        history.writeheader()
-        history.writerows(state.history)
     (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
     return manifest

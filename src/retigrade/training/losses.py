@@ -1,0 +1,45 @@
+"""Losses of the published methods."""
+
+import math
+
+import torch
+from torch import Tensor
+
+_FOCUS = 1.1
+_POSITIVE_WEIGHT = 0.48
+_MIN_BASELINE = 0.1  # a kappa can be 0 or less
+_MAX_SHIFT = 0.1
+_MIN_WEIGHT = 0.1
+
+
+def eml_bce(probabilities: Tensor, targets: Tensor) -> Tensor:
+    """The Enhance Mixing Loss of Zhou et al.'s D-UNet, plus binary cross-entropy.
+
+    Both arguments have the same shape, whichever it is, and the targets are 0 or 1.
+    """
+    if probabilities.shape != targets.shape:
+        raise ValueError(f"{probabilities.shape} probabilities for {targets.shape} targets")
+    predicted, positive = probabilities.float().clamp(1e-6, 1 - 1e-6), targets.bool()
+    right = torch.where(positive, predicted, 1 - predicted)
+    weight = torch.where(positive, _POSITIVE_WEIGHT, 1 - _POSITIVE_WEIGHT)
+    focal = -(weight * (1 - right) ** _FOCUS * right.log()).mean()
+    dice = (2 * (predicted * positive).sum() + 1) / (predicted.square().sum() + positive.sum() + 1)
+    return focal - dice.log() - right.log().mean()
+
+
+def shifted_class_weight(
+    weight: float, accuracy: tuple[float, float], kappa: tuple[float, float], rate: float
+) -> float:
+    """MAFNet's dynamic weighting: favour the task whose figure improved more, relatively.
+
+    Each pair is (previous, latest). The regression's weight is 1 less the result.
+    """
+    lead = _relative_gain(*accuracy) - _relative_gain(*kappa)
+    if not math.isfinite(lead):
+        return weight
+    shift = min(max(rate * lead, -_MAX_SHIFT), _MAX_SHIFT)
+    return min(max(weight + shift, _MIN_WEIGHT), 1 - _MIN_WEIGHT)
+
+
+def _relative_gain(previous: float, latest: float) -> float:
+    return (latest - previous) / max(abs(previous), _MIN_BASELINE)
