@@ -59,6 +59,7 @@ def class_folders(root, per_grade=6, side=128):
     for grade in (0, 2, 4):
         for number in range(per_grade):
             pixels = diseased(side, 25 * grade + 1, seed=10 * grade + number)
+            pixels = np.asarray(Image.fromarray(pixels).rotate(9 * (3 * number + grade // 2)))
             save(pixels, root / str(grade) / f"{grade}{number}_left.png")
     return root
 

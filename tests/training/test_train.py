@@ -5,19 +5,23 @@ import time
 import numpy as np
 import pytest
 import torch
-from helpers import class_folders, command_line, diseased, read_csv, retigrade, run
+from helpers import class_folders, command_line, diseased, read_csv, retigrade, run, save
+from sklearn.metrics import roc_auc_score
+from torch.nn.functional import avg_pool2d
 
 from retigrade import RetigradeError, Screener, create_network
+from retigrade.datasets.dataset import load_dataset
 from retigrade.datasets.example import Example
 from retigrade.models.calibration import severity
 from retigrade.photos.crop import crop_retina
 from retigrade.photos.photograph import Photograph
 from retigrade.training import hardware
-from retigrade.training.batches import epoch_order
+from retigrade.training.batches import Crops, epoch_order
 from retigrade.training.grading import Grading
+from retigrade.training.model_folder import load_network
 from retigrade.training.recipe import load_recipe
+from retigrade.training.samples import crop_all
 from retigrade.training.schedule import Schedule
-from retigrade.training.train import load_network
 
 TINY = ["backbone=test_resnet", "pretrained=false", "size=64", "batch_size=4", "precision=32-true"]
 
@@ -64,6 +68,34 @@ def test_a_model_that_had_no_oedema_labels_claims_none(model):
     assert json.loads((model / "model.json").read_text())["calibration"]["dme"] is None
 
 
+def test_it_borrows_the_shipped_oedema_output_and_the_report_says_so(model, screener, tmp_path):
+    photograph = save(diseased(), tmp_path / "eye.png")
+    assert retigrade("screen", photograph, "-o", tmp_path, "--model", model)[0] == 0
+    assert float(read_csv(tmp_path / "images.csv")[0]["p_dme"]) == screener.grade(photograph).p_dme
+    assert "borrows" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_evaluate_says_when_the_model_was_trained_on_the_photographs(model, data, tmp_path):
+    _, output = retigrade("evaluate", data, "-o", tmp_path, "--model", model)
+    assert "trained on 14 of these photographs, and its thresholds were fitted on 4" in output
+
+
+def test_findings_are_trained_and_evaluated_but_cannot_screen(data, tmp_path):
+    names = {"0": "none", "2": "blots", "4": "Blots; exudate"}
+    rows = "".join(f"{path},{names[path.parent.name]}\n" for path in data.rglob("*.png"))
+    (table := tmp_path / "labels.csv").write_text(f"path,findings\n{rows}")
+    model = tmp_path / "model"
+    assert retigrade(*training(table, model, "epochs=1"))[0] == 0
+    assert retigrade("evaluate", table, "-o", tmp_path, "--model", model)[0] == 0
+    predictions = read_csv(tmp_path / "predictions.csv")
+    has = ["blots" in row["true_findings"] for row in predictions]
+    area = roc_auc_score(has, [float(row["p_blots"]) for row in predictions])
+    figures = json.loads((tmp_path / "metrics.json").read_text())["gate_off"]["all"]
+    assert figures["classes"]["blots"]["roc_area"]["value"] == pytest.approx(area, abs=0.05)
+    assert figures["class_counts"]["blots"] == 12
+    assert "cannot screen" in retigrade("screen", data, "-o", tmp_path / "s", "--model", model)[0]
+
+
 def test_a_finished_model_is_not_overwritten(model, data):
     assert "already holds a model" in retigrade(*training(data, model))[0]
 
@@ -78,6 +110,15 @@ def test_data_without_disease_is_refused(data, tmp_path):
 def test_a_wrong_setting_is_named(setting):
     with pytest.raises(RetigradeError, match=setting.partition("=")[0]):
         load_recipe("grader", [setting])
+
+
+def test_a_batch_closes_with_resaved_twins_of_its_first_pictures(data):
+    recipe = load_recipe("grader", ["size=128", "batch_size=8"])
+    samples = crop_all(load_dataset(data).examples, 128, None)
+    images, _ = next(iter(Crops(samples, recipe, Grading(recipe)).shuffled(first_step=3)))
+    alike = np.corrcoef(avg_pool2d(images, 4).flatten(1)) > 0.7
+    assert np.argwhere(np.triu(alike, 1)).tolist() == [[0, 6], [1, 7]]
+    assert not torch.equal(images[0], images[6])
 
 
 def test_the_schedule_ends_with_the_steps_or_the_budget():
@@ -111,7 +152,7 @@ def test_the_loss_asks_only_what_the_labels_know(grade, dme, loss):
 
 
 def test_the_quicker_kernels_compute_the_same():
-    network, images = create_network("refined"), torch.randn(2, 3, 64, 64)
+    network, images = create_network("plain"), torch.randn(2, 3, 64, 64)
     expected = network(images)
     hardware.avoid_slow_cpu_kernels(network)
     assert torch.allclose(network(images), expected, atol=1e-4)

@@ -13,7 +13,7 @@ from retigrade.reports.output_folder import replacing_results
 from retigrade.reports.page import REPORT_FILE, TEMPLATES
 from retigrade.reports.pictures import save_picture
 from retigrade.screening.files import Paths, gather_files
-from retigrade.training.train import load_network
+from retigrade.training.model_folder import load_network
 
 MAX_PHOTOGRAPHS = 1000
 

@@ -28,12 +28,14 @@ class Preprocessing(Settings):
     """These settings travel with a model."""
 
     size: int = Field(default=512, ge=32, le=2048)
-    enhancement: Literal["illumination", "none"] = "illumination"
+    enhancement: Literal["illumination", "clahe", "none"] = "illumination"
 
     def prepare(self, crop_pixels: Pixels) -> Floats:
         """Channels x height x width, as a view of channels-last memory."""
         if self.enhancement == "illumination":
             values = divide_out_illumination(crop_pixels)
+        elif self.enhancement == "clahe":
+            values = equalise_and_denoise(crop_pixels).astype(np.float32) / 127.5 - 1
         else:
             values = (crop_pixels - _IMAGENET_MEAN) / _IMAGENET_SPREAD
         return values.transpose(2, 0, 1)
@@ -60,6 +62,16 @@ def _soften_colour(pixels: MatLike) -> Floats:
     fine_luma = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) - cv2.cvtColor(soft, cv2.COLOR_RGB2GRAY)
     soft += cv2.cvtColor(fine_luma, cv2.COLOR_GRAY2RGB)
     return np.asarray(soft, np.float32)
+
+
+def equalise_and_denoise(crop_pixels: Pixels) -> Pixels:
+    """VCANet's enhancement: CLAHE on lightness, then a bilateral filter."""
+    lab = cv2.cvtColor(crop_pixels, cv2.COLOR_RGB2LAB)
+    lightness = cv2.extractChannel(lab, 0)
+    lab[..., 0] = cv2.createCLAHE(clipLimit=2, tileGridSize=(8, 8)).apply(lightness)
+    equalised = cv2.cvtColor(lab, cv2.COLOR_LAB2RGB)
+    denoised = cv2.bilateralFilter(equalised, d=5, sigmaColor=25, sigmaSpace=5)
+    return np.asarray(cv2.copyTo(denoised, retina_mask(crop_pixels)), np.uint8)
 
 
 def _wide_blur(pixels: Pixels) -> Floats:

@@ -17,7 +17,7 @@ Decision = Literal["refer", "retake", "incomplete", "routine"]
 
 DECISIONS: tuple[Decision, ...] = get_args(Decision)
 """The most urgent first."""
-_SIDES: dict[Eye | None, str] = {"left": "left eye", "right": "right eye", None: "unknown eye"}
+_SIDES = (*EYES, None)
 
 
 @dataclass(frozen=True)
@@ -86,11 +86,14 @@ def decide(findings: Sequence[Finding], policy: Policy, absent: Set[Eye] = froze
     else:
         decision = "routine"
 
-    notes = [*disease, *(f"{_SIDES[eye]} not graded ({_faults(by_eye[eye])})" for eye in failed)]
+    notes = [
+        *disease,
+        *(f"{eye or 'unknown'} eye not graded ({_faults(by_eye[eye])})" for eye in failed),
+    ]
     if decision == "retake":
         notes.append("retake, and examine in person if it fails again")
     if len(missing) == len(EYES):
-        notes.append("which eye this is, is not known")
+        notes.append("neither eye is identified")
     else:
         notes += [f"no photograph of the {eye} eye" for eye in missing]
     notes += [*doubts, *(f"{eye} eye absent" for eye in sorted(absent))]
@@ -129,7 +132,8 @@ def _disease(findings: Sequence[Finding], eye: Eye | None, policy: Policy) -> li
     causes = [f"{GRADE_NAMES[grade]} retinopathy"] if grade >= policy.refer_from_grade else []
     if any(finding.dme for finding in findings):
         causes.append("possible macular oedema")
-    return [f"{_SIDES[eye]}: {' and '.join(causes)}"] if causes else []
+    side = f"{eye} eye: " if eye else ""
+    return [side + " and ".join(causes)] if causes else []
 
 
 def _doubts(by_eye: Mapping[Eye | None, Sequence[Finding]], absent: Set[Eye]) -> list[str]:

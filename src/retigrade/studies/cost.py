@@ -8,7 +8,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from retigrade.models.model import Model
-from retigrade.training.train import load_network
+from retigrade.training.model_folder import load_network
 
 
 def measure_cost(model: Model) -> dict[str, float]:

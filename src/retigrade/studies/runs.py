@@ -1,6 +1,6 @@
 """Train and score one arm with one seed, keeping whatever is finished."""
 
-import re
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,11 +31,14 @@ class Run:
 
 
 def run_folder(root: Path, arm: Arm, seed: int, seconds: float | None, dataset: DataSet) -> Path:
-    """Named for all that decides the run, so that a changed study never takes an old result."""
+    """Named for all that decides the run, so that a changed study never takes an old result,
+    and studies share the runs that they have in common."""
+    name = arm.recipe.network.name
     labels = [(e.path.name, e.grade, e.dme, e.split, e.source) for e in dataset.examples]
-    content = repr((arm.recipe.model_dump(exclude={"seed"}), seconds, labels)).encode()
+    recipe = arm.recipe.with_network(arm.recipe.network_arguments())
+    content = json.dumps([recipe.model_dump(exclude={"seed"}), seconds, labels]).encode()
     content += b"".join(dataset.signatures[e.path].tobytes() for e in dataset.examples)
-    return root / f"{re.sub(r'[^A-Za-z0-9]+', '-', arm.name)}-seed{seed}-{checksum(content)[:8]}"
+    return root / f"{name}-seed{seed}-{checksum(content)[:8]}"
 
 
 def trained(

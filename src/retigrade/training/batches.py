@@ -1,6 +1,7 @@
 """Cached crops become batches. The seed and the step fix each one, so a run resumes exactly."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -47,10 +48,13 @@ class Crops(Dataset[tuple[Any, Targets]]):
         pixels = load_crop(sample.crop)
         if draw.number is not None:
             random = np.random.default_rng([self.recipe.seed, 1, draw.number])
-            pixels = augment(pixels, random)
+            pixels = augment(pixels, random, self.recipe.augmentation)
             if draw.resaved:
                 pixels = resave(pixels, random)
         return self.recipe.preprocessing.prepare(pixels), self.task.targets(sample.example)
+
+    def steps_in(self, epochs: float) -> int:
+        return math.ceil(epochs * len(self.samples) / self.recipe.batch_size)
 
     def in_order(self) -> DataLoader[Any]:
         return self._loader([Draw(index) for index in range(len(self.samples))])

@@ -11,7 +11,7 @@ _LOG_EVERY = 60  # seconds
 
 
 class TrainingProgress(Progress):
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, merit_name: str) -> None:
         super().__init__(
             "Training",
             BarColumn(),
@@ -19,8 +19,10 @@ class TrainingProgress(Progress):
             TextColumn("{task.description}"),
             console=console,
             transient=True,
+            disable=not console.is_terminal,
         )
         self._task = self.add_task("", total=1)
+        self._merit_name = merit_name
         self._checks_shown = 0
         self._next_log = 0.0
 
@@ -30,12 +32,12 @@ class TrainingProgress(Progress):
         if state.seconds > 1:
             status += f", {left} left"
         self.update(self._task, completed=state.progress, description=status)
-        if not self.console.is_terminal and state.seconds >= self._next_log:
+        if self.disable and state.seconds >= self._next_log:
             self.console.print(f"Training {state.progress:.0%}: {status}")
             self._next_log = state.seconds + _LOG_EVERY
         for check in state.history[self._checks_shown :]:
             self.console.print(
                 f"Validation at step {check['step']}: "
-                f"QWK {check['merit']:.3f}, loss {check['validation_loss']:.3f}"
+                f"{self._merit_name} {check['merit']:.3f}, loss {check['validation_loss']:.3f}"
             )
         self._checks_shown = len(state.history)

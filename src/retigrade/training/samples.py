@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from rich.console import Console
-from rich.progress import track
 
 from retigrade.datasets.crop_cache import CropCache
 from retigrade.datasets.example import Example
-from retigrade.errors import NotFundusError, RetigradeError, UnreadableError
-from retigrade.grades import REFERABLE_GRADE
+from retigrade.jobs.progress import tallied
 from retigrade.parallel import map_in_order
 from retigrade.training.batches import Sample
 
@@ -26,32 +24,7 @@ def validation_within_budget(examples: list[Example], seconds: float | None) -> 
     return [examples[index] for index in sorted(kept)]
 
 
-def crop_all(
-    examples: Sequence[Example], size: int, purpose: str, console: Console
-) -> list[Sample]:
-    """Files that cannot be read are named and left out."""
+def crop_all(examples: Sequence[Example], size: int, console: Console) -> list[Sample]:
     cache = CropCache(size)
-
-    def crop(example: Example) -> Sample | None:
-        try:
-            return Sample(example, cache.store(example.path))
-        except (UnreadableError, NotFundusError) as error:
-            console.print(f"Left out {example.path}: {error}", markup=False)
-            return None
-
-    cropped = track(
-        map_in_order(crop, examples),
-        f"Cropping {purpose} photographs",
-        total=len(examples),
-        console=console,
-        transient=True,
-    )
-    samples = [sample for sample in cropped if sample]
-    grades = [sample.example.grade for sample in samples if sample.example.grade is not None]
-    # Otherwise the model, or its cut points, could call every eye healthy and score perfectly.
-    if len({grade >= REFERABLE_GRADE for grade in grades}) < 2:
-        raise RetigradeError(
-            f"the {len(samples)} {purpose} photographs must include both grades 0-1 and "
-            "grades 2-4; add photographs, or give a 'split' column"
-        )
-    return samples
+    samples = map_in_order(lambda example: Sample(example, cache.store(example.path)), examples)
+    return list(tallied(samples, "Cropping", len(examples), console))
