@@ -73,7 +73,7 @@ def crop_retina(photograph: Photograph, size: int) -> Crop:
         (end - start).tolist(), Image.Resampling.BICUBIC, tuple(box), reducing_gap=2
     )
     square = np.zeros((size, size, 3), np.uint8)
-    square[start[1] : end[1], start[0] : end[0]] = resized
+    square[start[1] : end[1], start[0] : end[0]] = np.asarray(resized)
     mask = np.zeros((size, size), np.uint8)
     mask[start[1] : end[1], start[0] : end[0]] = 255
     disc = np.zeros_like(mask)

@@ -60,7 +60,7 @@ def _soften_colour(pixels: MatLike) -> Floats:
     """JPEG keeps colour at half resolution. Blurring it for all makes every format look alike."""
     soft = cv2.GaussianBlur(pixels, (5, 5), _COLOUR_SIGMA)
     fine_luma = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) - cv2.cvtColor(soft, cv2.COLOR_RGB2GRAY)
-    soft += cv2.cvtColor(fine_luma, cv2.COLOR_GRAY2RGB)
+    cv2.add(soft, cv2.cvtColor(fine_luma, cv2.COLOR_GRAY2RGB), dst=soft)
     return np.asarray(soft, np.float32)
 
 

@@ -103,8 +103,8 @@ class Learner(LightningModule):
         state.loss += (loss.item() - state.loss) / min(state.step, 100)
         state.progress = self.schedule.progress(state.step, state.seconds)
         if self.recipe.imitation_weight:
-            gaps = sum(fade.gap for fade in self.network.parts(Fade))
-            loss = loss + self.recipe.imitation_weight * gaps
+            for fade in self.network.parts(Fade):
+                loss = loss + self.recipe.imitation_weight * fade.gap
         self.network.set_fade(self.schedule.fade(state.step, state.progress))
         self.trainer.should_stop |= state.progress >= 1  # Lightning then checks once more
         self.report(state)
