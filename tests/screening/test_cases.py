@@ -33,7 +33,14 @@ def failed(eye, status="ungradable", patient="1"):
 def test_routine_needs_both_eyes_and_says_what_was_not_assessed():
     case = decide([graded("left", 0), graded("right", 1)], POLICY)
     assert (case.decision, case.grade, case.recall) == ("routine", 1, "6-12 months")
-    assert "not assessed: macular oedema, other eye diseases" in case.reason
+    assert "not assessed: other eye diseases" in case.reason
+
+
+def test_routine_names_a_field_that_could_not_be_graded():
+    second_field = Finding("ungradable", eye="left", path="1_l2.jpg")
+    case = decide([graded("left", 0), graded("right", 0), second_field], POLICY)
+    assert case.decision == "routine"
+    assert "not assessed: 1_l2.jpg, other" in case.reason
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from retigrade import RetigradeError, Screener, create_network
 from retigrade.datasets.dataset import load_dataset
 from retigrade.datasets.example import Example
 from retigrade.models.calibration import severity
+from retigrade.models.manifest import SHIPPED_GRADER
 from retigrade.photos.crop import crop_retina
 from retigrade.photos.photograph import Photograph
 from retigrade.training import hardware
@@ -190,3 +191,5 @@ def test_the_shipped_model_can_be_fine_tuned(data, tmp_path):
     options = ("--from", "default", "--set", "epochs=1", "--set", "batch_size=4")
     assert retigrade("train", data, "-o", tmp_path, *options)[0] == 0
     assert Screener(tmp_path).grade(diseased()).score > 1.5
+    inherited = (SHIPPED_GRADER / "train.fingerprints").read_bytes()
+    assert (tmp_path / "train.fingerprints").read_bytes().endswith(inherited)

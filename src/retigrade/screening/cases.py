@@ -159,8 +159,9 @@ def _faults(findings: Iterable[Finding]) -> str:
 
 
 def _not_assessed(findings: Sequence[Finding]) -> str:
-    oedema = "" if any(f.p_dme is not None for f in findings) else "macular oedema, "
-    return f"not assessed: {oedema}other eye diseases and the retina outside the photographs"
+    failed = [f.path for f in findings if f.status in ("ungradable", "unreadable")]
+    unseen = ", ".join([*failed, "other eye diseases"])
+    return f"not assessed: {unseen} and the retina outside the photographs"
 
 
 def _urgency(case: Case) -> tuple[object, ...]:

@@ -12,15 +12,15 @@ from retigrade.networks.vcanet.receptive_fields import KERNEL_SIZE, ReceptiveFie
 STRIDE = 4
 
 _GAIN = 25
-_NOISE_SCALE = 0.35
+NOISE_SCALE = 0.35
 _NOISE_LEVEL = 0.07
 
 
-def add_neuronal_noise(responses: Tensor) -> Tensor:
-    """Counted in spikes, a response's variance equals its mean."""
-    spikes = _NOISE_SCALE * responses + _NOISE_LEVEL
+def add_neuronal_noise(responses: Tensor, scale: float = NOISE_SCALE) -> Tensor:
+    """Counted in spikes, a response's variance equals its mean. More spikes mean less noise."""
+    spikes = scale * responses + _NOISE_LEVEL
     noisy = spikes + (spikes + 1e-4).sqrt() * torch.randn_like(spikes)
-    return ((noisy - _NOISE_LEVEL) / _NOISE_SCALE).relu()
+    return ((noisy - _NOISE_LEVEL) / scale).relu()
 
 
 class _ColourCells(nn.Module):
@@ -48,10 +48,13 @@ class _ColourCells(nn.Module):
 class GaborBank(nn.Module):
     """The first half of the channels are simple cells, the rest complex. Only training is noisy."""
 
-    def __init__(self, fields: ReceptiveFields, noise: bool = True) -> None:
+    def __init__(
+        self, fields: ReceptiveFields, noise: bool = True, noise_scale: float = NOISE_SCALE
+    ) -> None:
         super().__init__()
         self.channels = len(fields.colour)
         self.noise = noise
+        self.noise_scale = noise_scale
         colours = np.unique(fields.colour).tolist()
         self.cells = nn.ModuleList(_ColourCells(fields, colour) for colour in colours)
 
@@ -59,4 +62,5 @@ class GaborBank(nn.Module):
         with torch.autocast(images.device.type, enabled=False):
             simple, complex_ = zip(*(cells(images.float()) for cells in self.cells), strict=True)
             responses = _GAIN * torch.cat([*simple, *complex_], dim=1)
-            return add_neuronal_noise(responses) if self.noise and self.training else responses
+            noisy = self.noise and self.training
+            return add_neuronal_noise(responses, self.noise_scale) if noisy else responses

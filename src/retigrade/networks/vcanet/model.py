@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 import torch
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from retigrade.errors import RetigradeError
@@ -17,7 +17,7 @@ from retigrade.networks.options import DropRate
 from retigrade.networks.outputs import OutputLayout, OutputNames, Outputs
 from retigrade.networks.sizes import require_multiple
 from retigrade.networks.vcanet.blocks import Activation, Blocks
-from retigrade.networks.vcanet.gabor import STRIDE, GaborBank
+from retigrade.networks.vcanet.gabor import NOISE_SCALE, STRIDE, GaborBank
 from retigrade.networks.vcanet.it import IT, mask_decoder
 from retigrade.networks.vcanet.receptive_fields import draw_receptive_fields
 from retigrade.networks.vcanet.v1 import V1
@@ -80,6 +80,7 @@ def vcanet(
     gabor_channels: Annotated[int, Field(ge=2, multiple_of=2)] = 512,
     gabor_seed: NonNegativeInt = 0,
     noise: bool = True,
+    noise_scale: PositiveFloat = NOISE_SCALE,
     autoencoder: bool = True,
     v2: bool = True,
     v4: bool = True,
@@ -100,7 +101,7 @@ def vcanet(
         raise RetigradeError(f"VCANet's back end must be a ResNet or a DenseNet, not {backbone}")
     blocks = Blocks(activation, width)
     early, middle, late = stem.channels, blocks.width(128), blocks.width(256)
-    gabor = GaborBank(draw_receptive_fields(gabor_channels, gabor_seed), noise)
+    gabor = GaborBank(draw_receptive_fields(gabor_channels, gabor_seed), noise, noise_scale)
     areas = (
         V1(gabor, autoencoder, early, blocks),
         V2(early, middle, blocks) if v2 else blocks.conv(early, middle, 1, stride=2),
