@@ -13,6 +13,13 @@ def test_cut_points_follow_a_shifted_and_shrunken_scale():
     assert fit_cut_points(scores, grades) == pytest.approx([1.1, 1.7, 2.3, 2.9], abs=0.07)
 
 
+def test_where_grades_overlap_the_referral_cut_point_leans_towards_referring():
+    random = np.random.default_rng(0)
+    grades = random.integers(5, size=4000)
+    cut_points = fit_cut_points(grades + random.normal(0, 0.5, 4000), grades)
+    assert 1.5 - cut_points[1] > cut_points[2] - 2.5 + 0.1
+
+
 def test_a_grade_that_validation_lacks_can_still_be_given():
     grades = np.repeat([0, 1, 2, 3], 30)
     assert 3.3 < fit_cut_points(grades.astype(float), grades)[3] < 3.8

@@ -18,6 +18,8 @@ UNKNOWN = -1
 _HALFWAY = np.arange(GRADE_COUNT - 1) + 0.5
 _SOFTNESS = 0.1  # of a grade
 _PULL_TO_HALFWAY = 2.0  # in photographs' worth of kappa, for a cut point one grade away
+# In kappa, for missing all of each grade and worse: referable and proliferative disease count.
+_MISS_PENALTIES = np.array([0, 0.12, 0, 0.02])
 _MIN_DME_LABELS = 10  # of each kind
 
 
@@ -37,18 +39,23 @@ def fit_calibration(outputs: RawOutputs, grades: Grades, dme: Grades) -> Calibra
 
 
 def fit_cut_points(scores: Values, grades: Grades) -> Values:
-    """Maximise a smoothed quadratic kappa.
+    """Maximise a smoothed quadratic kappa, less a penalty for missed disease.
 
+    Kappa is nearly flat around its best, so the penalty buys sensitivity at little cost.
     Smoothing keeps a cut point from chasing single photographs, and a slight pull keeps it
     halfway between two grades where the data says little.
     """
     truth = np.eye(GRADE_COUNT)[grades].T
+    should_reach = grades[:, None] > _HALFWAY
 
     def cost(cut_points: Values) -> float:
         reached = expit((scores[:, None] - np.sort(cut_points)) / _SOFTNESS)
         memberships = -np.diff(reached, prepend=1, append=0)
         pull = _PULL_TO_HALFWAY * np.sum((cut_points - _HALFWAY) ** 2) / len(scores)
-        return float(pull - kappa(truth @ memberships, quadratic=True))
+        missed = (should_reach * (1 - reached)).sum(axis=0) / np.maximum(
+            should_reach.sum(axis=0), 1
+        )
+        return float(pull + _MISS_PENALTIES @ missed - kappa(truth @ memberships, quadratic=True))
 
     bounds = [(0.05, GRADE_COUNT - 1.05)] * len(_HALFWAY)
     return np.sort(minimize(cost, _HALFWAY, bounds=bounds).x)

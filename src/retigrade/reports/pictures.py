@@ -15,7 +15,7 @@ from retigrade.photos.photograph import Pixels
 
 TINT = (0, 229, 255)  # cyan, which no retina has
 _HEAT_FLOOR = 3.0  # severity; below it nothing is drawn, so that a healthy eye stays clear
-_HEAT_FULL = 12.0
+_HEAT_FULL = 7.0
 
 
 @dataclass(frozen=True, slots=True)
