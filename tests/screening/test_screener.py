@@ -32,6 +32,7 @@ def test_an_array_and_its_file_agree(screener, tmp_path):
         (lambda: healthy()[:, :420], "ungradable", "cut off"),
         (lambda: healthy()[..., 1], "not_fundus", "grey-scale"),
         (lambda: diseased()[..., [1, 1, 1]], "not_fundus", "grey-scale"),
+        (lambda: healthy()[..., [1, 1, 2]] * np.uint8([1, 1, 0]), "not_fundus", "colours"),
         (lambda: healthy()[..., ::-1], "not_fundus", "colours"),
         (lambda: np.full((800, 900, 3), 255, np.uint8), "not_fundus", ""),
         (data.astronaut, "not_fundus", ""),

@@ -56,7 +56,9 @@ def assess_quality(crop: Crop) -> Quality:
         return Quality(0.0, "grey-scale, not a colour photograph", is_fundus=False)
     if crop.retina.arc == 0:
         return Quality(0.0, "no round field of view, as a fundus camera gives", is_fundus=False)
-    if red_level < 0.6 * max(green_level, blue_level) or coarse > 0.09 or fine > 0.09:
+    # Wide-field scanners use a red and a green laser, and no blue one.
+    two_lasers = green_level > 4.5 * blue_level and red_level < 1.33 * green_level
+    if two_lasers or red_level < 0.6 * max(green_level, blue_level) or max(coarse, fine) > 0.09:
         return Quality(0.0, "its colours or contrast are not a retina's", is_fundus=False)
 
     focus = fine / max(coarse, 1e-6)

@@ -17,7 +17,7 @@ _FROZEN_FEATURES = (
     "squeeze_excite=false",
     "freeze_to_stride=32",
     "new_learning_rate=1e-3",
-    "steps=400",
+    "steps=200",
     "checks=1",
 )
 
