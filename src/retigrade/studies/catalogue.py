@@ -17,7 +17,8 @@ _FROZEN_FEATURES = (
     "squeeze_excite=false",
     "freeze_to_stride=32",
     "new_learning_rate=1e-3",
-    "steps=200",
+    "size=224",
+    "steps=300",
     "checks=1",
 )
 
