@@ -17,7 +17,7 @@ from retigrade.evaluation.intervals import bootstrap
 from retigrade.evaluation.page import write_evaluation_page
 from retigrade.evaluation.scorecard import Scorecard
 from retigrade.jobs.progress import tallied
-from retigrade.models.manifest import FINGERPRINT_FILES, Manifest, read_verified
+from retigrade.models.manifest import Manifest, read_fingerprints
 from retigrade.models.model import Model
 from retigrade.parallel import map_in_order
 from retigrade.photos.distortions import DISTORTIONS
@@ -119,13 +119,9 @@ def _share_ungraded(answers: Sequence[Answer]) -> float:
 
 def _seen(model: Model, dataset: DataSet, examples: Sequence[Example]) -> dict[str, int]:
     """How many of the photographs, or their copies, the model was trained or calibrated on."""
-    known = {
-        split: read_verified(model.folder, model.manifest, name)
-        for split, name in FINGERPRINT_FILES.items()
-    }
     return {
         split: sum(has_fingerprint(prints, dataset.signatures[e.path]) for e in examples)
-        for split, prints in known.items()
+        for split, prints in read_fingerprints(model.folder, model.manifest).items()
     }
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from retigrade.evaluation.plots import draw_charts, save
+from retigrade.evaluation.plots import draw_charts, save_chart
 from retigrade.evaluation.scorecard import Scorecard
 from retigrade.photos.crop import read_crop
 from retigrade.photos.discovery import REPORT_PICTURES
@@ -18,11 +18,7 @@ _PICTURE_SIZE = 512
 
 
 def write_evaluation_page(summary: dict[str, Any], card: Scorecard, folder: Path) -> None:
-    (folder / REPORT_PICTURES).mkdir(exist_ok=True)
-    charts = {}
-    for name, axes in draw_charts(card).items():
-        charts[name] = f"{REPORT_PICTURES}/{name}.png"
-        save(axes, folder / charts[name])
+    charts = {name: save_chart(axes, folder, name) for name, axes in draw_charts(card).items()}
     mistakes = []
     for rank, (index, caption) in enumerate(_worst_mistakes(card)):
         answer = card.answers[index]

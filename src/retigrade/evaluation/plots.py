@@ -10,6 +10,7 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 
 from retigrade.evaluation import metrics
 from retigrade.evaluation.scorecard import Scorecard
+from retigrade.photos.discovery import REPORT_PICTURES
 
 _MOST_CURVES = 8
 
@@ -26,9 +27,13 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def save(axes: Axes, path: Path) -> None:
+def save_chart(axes: Axes, folder: Path, name: str) -> str:
+    """Gives the chart's address, relative to the report in `folder`."""
+    address = f"{REPORT_PICTURES}/{name}.png"
+    (folder / REPORT_PICTURES).mkdir(exist_ok=True)
     assert isinstance(axes.figure, Figure)
-    axes.figure.savefig(path, dpi=130)
+    axes.figure.savefig(folder / address, dpi=130)
+    return address
 
 
 def draw_charts(card: Scorecard) -> dict[str, Axes]:

@@ -87,3 +87,10 @@ def read_verified(folder: Path, manifest: Manifest, name: str) -> bytes:
     if checksum(content) != manifest.checksums.get(name):
         raise RetigradeError(f"the model in {folder} is damaged: {name} fails its checksum")
     return content
+
+
+def read_fingerprints(folder: Path, manifest: Manifest) -> dict[str, bytes]:
+    """By split, those of the photographs that the model was trained or calibrated on."""
+    return {
+        split: read_verified(folder, manifest, name) for split, name in FINGERPRINT_FILES.items()
+    }

@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from retigrade.evaluation.plots import new_axes, save
-from retigrade.photos.discovery import REPORT_PICTURES
+from retigrade.evaluation.plots import new_axes, save_chart
 from retigrade.reports.columns import Cell
 from retigrade.reports.csv_tables import write_rows
 from retigrade.reports.page import REPORT_FILE, TEMPLATES
@@ -19,7 +18,6 @@ def write_results(results: dict[str, Any], folder: Path) -> None:
     rows = [_flat(arm) for arm in results["arms"]]
     header = dict.fromkeys(column for row in rows for column in row)
     write_rows(table_file, (header | row for row in rows))
-    (folder / REPORT_PICTURES).mkdir(exist_ok=True)
     titles = {"qwk": "QWK", "qwk_gain": "Gain in QWK over its baseline"}
     titles |= {
         f"qwk_under_{name}_gain": f"Gain in QWK under {name}" for name in results["distortions"]
@@ -51,6 +49,4 @@ def _forest(arms: list[dict[str, Any]], figure: str, title: str, folder: Path) -
     axes.set_ylim(len(shown) - 0.5, -0.6)
     if figure.endswith("_gain"):
         axes.axvline(0, color="grey", linestyle=":")
-    address = f"{REPORT_PICTURES}/{figure}.png"
-    save(axes, folder / address)
-    return address
+    return save_chart(axes, folder, figure)

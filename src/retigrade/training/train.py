@@ -12,12 +12,11 @@ from retigrade import __version__
 from retigrade.datasets.dataset import DataSet
 from retigrade.datasets.example import Example
 from retigrade.models.manifest import (
-    FINGERPRINT_FILES,
     Manifest,
     TrainingRecord,
     checksum,
     model_folder,
-    read_verified,
+    read_fingerprints,
 )
 from retigrade.networks.layers.linear_head import LinearHead
 from retigrade.photos.likeness import fingerprints
@@ -98,8 +97,8 @@ def train(
         for split, part in (("train", examples), ("val", held_out))
     }
     if parent and start_from:  # what the earlier model learned from, this one has too
-        for split, name in FINGERPRINT_FILES.items():
-            seen[split] += read_verified(model_folder(start_from), parent, name)
+        for split, inherited in read_fingerprints(model_folder(start_from), parent).items():
+            seen[split] += inherited
     manifest = write_model(folder, state, validation, record, seen)
     checkpoint.unlink(missing_ok=True)
     stage_checkpoint.unlink(missing_ok=True)
