@@ -5,7 +5,7 @@ import pytest
 from helpers import class_folders, read_csv, retigrade
 
 from retigrade.studies.catalogue import STUDIES, plan_study
-from retigrade.studies.comparison import friedman_test
+from retigrade.studies.friedman import friedman_test
 
 TINY = ["pretrained=false", "size=64", "batch_size=2", "steps=2", "checks=1", "precision=32-true"]
 

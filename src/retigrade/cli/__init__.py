@@ -15,12 +15,24 @@ from retigrade.cli.explain import explain
 from retigrade.cli.inspect import inspect
 from retigrade.cli.screen import screen
 from retigrade.cli.train import train
+from retigrade.cli.tune import tune
 from retigrade.errors import RetigradeError
 
-_TRAINING_LIBRARIES = ("torch", "timm", "lightning", "safetensors", "onnx", "onnxscript")
+_TRAINING_LIBRARIES = [
+    "torch",
+    "timm",
+    "lightning",
+    "safetensors",
+    "onnx",
+    "onnxscript",
+    "optuna",
+    "sqlalchemy",
+    "filelock",
+    "tomli_w",
+]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, screen, inspect, train, evaluate, explain, experiment):
+for command in (demo, screen, inspect, train, evaluate, explain, tune, experiment):
     app.command()(command)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -31,12 +31,12 @@ def parse_duration(text: str) -> float:
     return seconds
 
 
-Budget = Annotated[
-    float | None,
-    typer.Option(
-        "--time", parser=parse_duration, metavar="30m", help="Fit training into this time."
-    ),
-]
+def duration_option(*names: str, about: str, default: str | bool = False) -> Any:
+    return typer.Option(
+        *names, parser=parse_duration, metavar="30m", help=about, show_default=default
+    )
+
+
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe.")
 ]

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from retigrade.cli.inspect import describe
-from retigrade.cli.shared import Budget, Data, Overrides, console
+from retigrade.cli.shared import Data, Overrides, console, duration_option
 
 
 def train(
@@ -14,7 +14,9 @@ def train(
     start_from: Annotated[
         str | None, typer.Option("--from", help="Fine-tune this model folder, or 'default'.")
     ] = None,
-    time: Budget = None,
+    time: Annotated[
+        float | None, duration_option("--time", about="Fit training into this time.")
+    ] = None,
     overrides: Overrides = None,
 ) -> None:
     """Train a model. After a kill, the same command goes on where it stopped."""

@@ -45,6 +45,14 @@ class DataSet:
     def split(self, name: Split, task: TaskName = "grading") -> list[Example]:
         return [e for e in self.examples if e.split == name and e.teaches(task)]
 
+    def labels(self, *splits: Split) -> list[tuple[object, ...]]:
+        """Tells one data set from another, wherever each is kept."""
+        return [
+            (e.path.name, e.split, e.source, e.grade, e.dme, sorted(e.findings or ()))
+            for e in self.examples
+            if e.split in splits
+        ]
+
 
 def load_dataset(data: Path, console: Console | None = None) -> DataSet:
     """Read a label table, a public data set as its authors lay it out, or class folders."""

@@ -31,9 +31,13 @@ def save_chart(axes: Axes, folder: Path, name: str) -> str:
     """Gives the chart's address, relative to the report in `folder`."""
     address = f"{REPORT_PICTURES}/{name}.png"
     (folder / REPORT_PICTURES).mkdir(exist_ok=True)
-    assert isinstance(axes.figure, Figure)
-    axes.figure.savefig(folder / address, dpi=130)
+    save_figure(axes, folder / address)
     return address
+
+
+def save_figure(axes: Axes, path: Path) -> None:
+    assert isinstance(axes.figure, Figure)
+    axes.figure.savefig(path, dpi=130)
 
 
 def draw_charts(card: Scorecard) -> dict[str, Axes]:

@@ -144,6 +144,7 @@ STUDIES: dict[str, tuple[str, Callable[[_Recipes], list[Arm]]]] = {
 
 def plan_study(name: str, *, paper: bool = False, overrides: Sequence[str] = ()) -> Study:
     if name not in STUDIES:
-        raise RetigradeError(f"no study is called {name!r}; there are: {', '.join(STUDIES)}")
+        known = ", ".join([*STUDIES, "optimizers"])
+        raise RetigradeError(f"no study is called {name!r}; there are: {known}")
     question, arms = STUDIES[name]
     return Study(name, question, arms(_Recipes(paper, overrides)), name == "robustness")

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import friedmanchisquare, rankdata
 
 from retigrade.datasets.example import Example
 from retigrade.evaluation import metrics
 from retigrade.evaluation.intervals import bootstrap
 from retigrade.grades import REFERABLE_GRADE
 from retigrade.models.calibration import Values
+from retigrade.studies.friedman import friedman_test
 from retigrade.studies.runs import CLEAN, Run
 
 _MIN_BLOCK = 20  # photographs, for a source's kappa to mean anything
@@ -69,17 +69,3 @@ class Comparison:
         for name, distorted in grades.items():
             figures[f"qwk_under_{name}"] = metrics.agreement(self.truth, distorted, weights)["qwk"]
         return figures
-
-
-def friedman_test(table: Values) -> dict[str, Any] | None:
-    """Rows are methods and columns are blocks; rank 1 is the highest. None if it cannot be done."""
-    table = table[:, np.isfinite(table).all(axis=0)]
-    if len(table) < 3 or table.shape[1] < 2 or not np.ptp(table, axis=0).any():
-        return None
-    statistic, p_value = friedmanchisquare(*table)
-    return {
-        "chi_squared": float(statistic),
-        "p_value": float(p_value),
-        "blocks": table.shape[1],
-        "mean_ranks": rankdata(-table, axis=0).mean(axis=1).tolist(),
-    }

@@ -71,6 +71,11 @@ class Findings:
         ]
         return float(mean_of_defined(areas)[0])
 
+    def error(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
+        """Brier's score."""
+        gaps = class_probabilities(outputs, self.name) - self._memberships(examples)
+        return float(np.mean(gaps**2))
+
     def fit(self, outputs: RawOutputs, examples: Sequence[Example]) -> Fitted:
         has, probabilities = self._memberships(examples), class_probabilities(outputs, self.name)
         figures = {"n": len(examples), "mean_roc_area": round(self.merit(outputs, examples), 4)}

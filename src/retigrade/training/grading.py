@@ -122,6 +122,11 @@ class Grading:
     def merit(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
         return self.fit(outputs, examples).figures["all"].get("qwk", 0.0)
 
+    def error(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
+        """The score's mean squared distance from the grade, which is what QWK weighs."""
+        truth = _known([example.grade for example in examples])
+        return float(np.mean((severity(outputs) - truth)[truth != UNKNOWN] ** 2))
+
     def fit(self, outputs: RawOutputs, examples: Sequence[Example]) -> Fitted:
         truth, scores = _known([example.grade for example in examples]), severity(outputs)
         # Eyes too mild for oedema count here too; the labelled ones alone are mostly diseased.

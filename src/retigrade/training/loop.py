@@ -98,7 +98,7 @@ class Learner(LightningModule):
             gaps = answers[:twins] - answers[-twins:]
             loss = loss + self.recipe.twin_loss_weight * gaps.square().mean()
         if not loss.isfinite():
-            raise RetigradeError(f"training diverged at step {state.step}; lower learning_rate")
+            raise self._diverged()
         state.step += 1
         state.loss += (loss.item() - state.loss) / min(state.step, 100)
         state.progress = self.schedule.progress(state.step, state.seconds)
@@ -120,6 +120,8 @@ class Learner(LightningModule):
         batches, losses = zip(*self._checked, strict=True)
         self._checked.clear()
         outputs = {name: torch.cat([batch[name] for batch in batches]) for name in batches[0]}
+        if not all(values.isfinite().all() for values in outputs.values()):
+            raise self._diverged()
         examples = [sample.example for sample in self.validation_crops.samples]
         merit = self.task.merit(as_arrays(outputs), examples)
         loss = sum(losses) / len(examples)
@@ -139,6 +141,9 @@ class Learner(LightningModule):
             }
         )
         self.report(state)
+
+    def _diverged(self) -> RetigradeError:
+        return RetigradeError(f"training diverged at step {self.state.step}; lower learning_rate")
 
     def _rank(self, standing: float, outputs: Outputs) -> None:
         """Keep the weights if they are the best so far, and stop once patience runs out."""
@@ -165,7 +170,7 @@ def as_arrays(outputs: Outputs) -> RawOutputs:
     return {name: values.numpy() for name, values in outputs.items()}
 
 
-def fit(learner: Learner, checkpoint: Path) -> RunState:
+def fit(learner: Learner, checkpoint: Path | None) -> RunState:
     """Train to the end of the schedule, going on from `checkpoint` if it exists."""
     recipe, schedule = learner.recipe, learner.schedule
     learner.network.to(memory_format=torch.channels_last)
@@ -179,12 +184,7 @@ def fit(learner: Learner, checkpoint: Path) -> RunState:
     check_every: int | timedelta = -(-schedule.steps // checks)
     if schedule.seconds:
         check_every = timedelta(seconds=max(schedule.seconds / checks, _MIN_SECONDS_PER_CHECK))
-    saver = ModelCheckpoint(
-        checkpoint.parent,
-        checkpoint.stem,
-        train_time_interval=timedelta(seconds=min(SAVE_EVERY, (schedule.seconds or 1e9) / 10)),
-        enable_version_counter=False,
-    )
+    resumed = checkpoint if checkpoint and checkpoint.exists() else None
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="lightning")  # advice for the loop's authors
@@ -197,9 +197,19 @@ def fit(learner: Learner, checkpoint: Path) -> RunState:
             val_check_interval=check_every,
             check_val_every_n_epoch=None,
             num_sanity_val_steps=0,
-            callbacks=[saver],
+            callbacks=_saver(checkpoint, schedule) if checkpoint else None,
+            enable_checkpointing=checkpoint is not None,
             logger=False,
             enable_progress_bar=False,
             enable_model_summary=False,
-        ).fit(learner, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
+        ).fit(learner, ckpt_path=resumed, weights_only=True)
     return learner.state
+
+
+def _saver(checkpoint: Path, schedule: Schedule) -> ModelCheckpoint:
+    return ModelCheckpoint(
+        checkpoint.parent,
+        checkpoint.stem,
+        train_time_interval=timedelta(seconds=min(SAVE_EVERY, (schedule.seconds or 1e9) / 10)),
+        enable_version_counter=False,
+    )

@@ -1,10 +1,11 @@
 """Everything that decides a training run, read from TOML and checked before it starts."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import tomli_w
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -23,6 +24,7 @@ from retigrade.networks import control_options, full_options
 from retigrade.photos.preprocessing import Preprocessing
 from retigrade.settings import Settings, check_settings, load_settings
 from retigrade.training.augmentation import Augmentation
+from retigrade.training.search_space import DEFAULT_SEARCH, Searched
 
 _BUILT_IN = Path(__file__).parent / "recipes"
 
@@ -92,6 +94,9 @@ class Recipe(Settings):
     patience: PositiveInt = 5
     seed: int = Field(default=0, ge=0, lt=2**32)
 
+    search: dict[str, Searched] = Field(default=DEFAULT_SEARCH, exclude=True, repr=False)
+    """What `tune` may change. It has no bearing on a run, so a run's record leaves it out."""
+
     @property
     def twins(self) -> int:
         """How many pictures of a batch are resaved copies of others in it."""
@@ -121,16 +126,40 @@ class Recipe(Settings):
         """The same data, loss and schedule, on the bare backbone."""
         return self.with_network(control_options(**self.network.model_dump()))
 
+    def value_of(self, key: str) -> Any:
+        settings = self._as_table() | {"network": self.network_arguments()}
+        section, leaf = _locate(key, settings)
+        return section.get(leaf)
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        settings = self._as_table()
+        for key, value in values.items():
+            section, leaf = _locate(key, settings)
+            section[leaf] = value
+        return check_settings(type(self), settings, self.network.name)
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps({k: v for k, v in self._as_table().items() if v is not None})
+
+    def _as_table(self) -> dict[str, Any]:
+        search = {key: part.model_dump(exclude_unset=True) for key, part in self.search.items()}
+        return self.model_dump() | {"search": search}
+
 
 def load_recipe(name_or_file: str | Path, overrides: Sequence[str] = ()) -> Recipe:
-    """Each override is `key=value`; a key in a section may be given with or without it."""
-    settings = load_settings(Recipe, name_or_file, _BUILT_IN).model_dump()
+    """Each override is `key=value`. A key that is given a value is no longer searched."""
+    settings = load_settings(Recipe, name_or_file, _BUILT_IN)._as_table()
     for override in overrides:
-        _apply(override, settings)
+        key, value = _parse(override)
+        section, leaf = _locate(key, settings)
+        section[leaf] = value
+        if section is not settings["search"] and key != "search":
+            settings["search"].pop(key, None)
+            settings["search"].pop(leaf, None)
     return check_settings(Recipe, settings, name_or_file)
 
 
-def _apply(override: str, settings: dict[str, Any]) -> None:
+def _parse(override: str) -> tuple[str, Any]:
     key, equals, text = (part.strip() for part in override.partition("="))
     if not equals:
         raise RetigradeError(f"--set takes key=value, not {override!r}")
@@ -138,11 +167,18 @@ def _apply(override: str, settings: dict[str, Any]) -> None:
         value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         value = text  # a string needs no quotes
+    if key in ("network", "search") and not isinstance(value, dict):
+        raise RetigradeError(f"{key} is a table; set one of its keys, as in {key}.KEY=VALUE")
+    return key, value
+
+
+def _locate(key: str, settings: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    """The table that holds a key, which may be given with or without its section."""
     sections = {name: part for name, part in settings.items() if isinstance(part, dict)}
     section, _, leaf = key.partition(".")
     if leaf and section in sections:
-        sections[section][leaf] = value
-    elif key in full_options(settings["network"]["name"]):
-        settings["network"][key] = value
-    else:
-        next((part for part in sections.values() if key in part), settings)[key] = value
+        return sections[section], leaf
+    if key in full_options(settings["network"].get("name", NetworkChoice().name)):
+        return settings["network"], key
+    del sections["search"]
+    return next((part for part in sections.values() if key in part), settings), key

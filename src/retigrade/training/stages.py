@@ -20,7 +20,7 @@ _AUTOENCODER_RATE = 1e-3
 _MAX_SHARE = 0.1  # of a time budget, for each stage
 
 
-def prepare(network: Network, crops: Crops, schedule: Schedule, checkpoint: Path) -> float:
+def prepare(network: Network, crops: Crops, schedule: Schedule, checkpoint: Path | None) -> float:
     """Run each stage that the network's parts call for, and return the seconds that they took."""
     recipe = crops.recipe
     limit = schedule.seconds and schedule.seconds * _MAX_SHARE
@@ -54,22 +54,24 @@ def _pretrain(
     autoencoder: SparseAutoencoder,
     crops: Crops,
     stage: Schedule,
-    checkpoint: Path,
+    checkpoint: Path | None,
     device: torch.device,
 ) -> float:
     optimiser = torch.optim.Adam(autoencoder.requires_grad_().parameters(), _AUTOENCODER_RATE)
     step, started = 0, time.monotonic()
-    if checkpoint.exists():
+    if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device, weights_only=True)
         autoencoder.load_state_dict(saved["weights"])
         optimiser.load_state_dict(saved["optimiser"])
         step, started = saved["step"], started - saved["seconds"]
 
     def save() -> float:
-        now, partial = time.monotonic(), checkpoint.with_suffix(".partial")
-        states = {"weights": autoencoder.state_dict(), "optimiser": optimiser.state_dict()}
-        torch.save({**states, "step": step, "seconds": now - started}, partial)
-        partial.replace(checkpoint)
+        now = time.monotonic()
+        if checkpoint:
+            partial = checkpoint.with_suffix(".partial")
+            states = {"weights": autoencoder.state_dict(), "optimiser": optimiser.state_dict()}
+            torch.save({**states, "step": step, "seconds": now - started}, partial)
+            partial.replace(checkpoint)
         return now
 
     last_saved = time.monotonic()

@@ -49,6 +49,9 @@ class Task(Protocol):
     def merit(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
         """How good the outputs for the validation examples are. Higher is better."""
 
+    def error(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
+        """A loss that no recipe can change, by which runs are compared. Lower is better."""
+
     def fit(self, outputs: RawOutputs, examples: Sequence[Example]) -> Fitted: ...
 
     def adapt(self, outputs: RawOutputs, examples: Sequence[Example]) -> None:

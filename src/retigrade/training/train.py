@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
 from rich.console import Console
 
 from retigrade import __version__
@@ -18,20 +17,11 @@ from retigrade.models.manifest import (
     model_folder,
     read_fingerprints,
 )
-from retigrade.networks.layers.linear_head import LinearHead
 from retigrade.photos.likeness import fingerprints
 from retigrade.training.batches import Crops
-from retigrade.training.findings import Findings
-from retigrade.training.grading import Grading
-from retigrade.training.loop import Learner, fit
 from retigrade.training.model_folder import refuse_to_overwrite, write_model
-from retigrade.training.progress import TrainingProgress
 from retigrade.training.recipe import Recipe
-from retigrade.training.samples import crop_all, validation_within_budget
-from retigrade.training.schedule import Schedule
-from retigrade.training.stages import prepare
-from retigrade.training.starting_point import starting_point
-from retigrade.training.task import Task
+from retigrade.training.run import Run
 
 
 def train(
@@ -46,47 +36,18 @@ def train(
     """Train, calibrate and export. The same call goes on from where a killed one stopped."""
     console = console or Console(quiet=True)
     refuse_to_overwrite(folder)
-    torch.manual_seed(recipe.seed)
-    task_name = recipe.task or dataset.task
-    examples = dataset.split("train", task_name)
-    held_out = validation_within_budget(dataset.split("val", task_name), seconds)
-    task: Task = Grading(recipe) if task_name == "grading" else Findings.common_in(examples, recipe)
-    task.require_variety(examples, "training")
-    task.require_variety(held_out, "validation")
-    network, recipe, parent = starting_point(recipe, task, examples, start_from)
-
-    size = recipe.preprocessing.size
-    training = Crops(crop_all(examples, size, console), recipe, task)
-    validation = Crops(crop_all(held_out, size, console), recipe, task)
-    schedule = Schedule(
-        steps=recipe.steps or training.steps_in(recipe.epochs),
-        seconds=seconds,
-        warm_up=recipe.warm_up,
-        decays=recipe.rate_schedule == "cosine",
-        fade_steps=training.steps_in(recipe.fade_epochs),
-    )
-
-    started_from = parent.title if parent else None
-    run = repr((recipe, seconds, started_from, _labels(training), _labels(validation)))
-    checkpoint = folder / f"unfinished-{checksum(run.encode())[:12]}.ckpt"
-    stage_checkpoint = checkpoint.with_suffix(".stage")
+    run = Run(dataset, recipe, seconds, console, start_from=start_from)
+    started_from = run.parent.title if run.parent else None
+    labels = _labels(run.training), _labels(run.validation)
+    identity = repr((run.recipe, seconds, started_from, *labels))
+    checkpoint = folder / f"unfinished-{checksum(identity.encode())[:12]}.ckpt"
     folder.mkdir(parents=True, exist_ok=True)
-    preparation_seconds = 0.0
-    if checkpoint.exists():
-        console.print("Going on from the last checkpoint.")
-    elif parent is None:
-        for head in network.parts(LinearHead):
-            head.start_at(task.starting_outputs(examples))
-        preparation_seconds = prepare(network, training, schedule, stage_checkpoint)
-    with TrainingProgress(console, task.merit_name) as progress:
-        learner = Learner(network, training, validation, schedule, progress)
-        learner.state.preparation_seconds = preparation_seconds
-        state = fit(learner, checkpoint)
+    state = run.learn(checkpoint, console)
 
     console.print("Fitting thresholds and exporting.")
     record = TrainingRecord(
-        recipe=recipe.model_dump(),
-        photographs={"train": _by_source(examples), "val": _by_source(held_out)},
+        recipe=run.recipe.model_dump(),
+        photographs={"train": _by_source(run.examples), "val": _by_source(run.held_out)},
         started_from=started_from,
         steps=state.step,
         seconds=round(state.preparation_seconds + state.seconds),
@@ -94,14 +55,14 @@ def train(
     )
     seen = {
         split: fingerprints(np.array([dataset.signatures[example.path] for example in part]))
-        for split, part in (("train", examples), ("val", held_out))
+        for split, part in (("train", run.examples), ("val", run.held_out))
     }
-    if parent and start_from:  # what the earlier model learned from, this one has too
-        for split, inherited in read_fingerprints(model_folder(start_from), parent).items():
+    if run.parent and start_from:  # what the earlier model learned from, this one has too
+        for split, inherited in read_fingerprints(model_folder(start_from), run.parent).items():
             seen[split] += inherited
-    manifest = write_model(folder, state, validation, record, seen)
-    checkpoint.unlink(missing_ok=True)
-    stage_checkpoint.unlink(missing_ok=True)
+    manifest = write_model(folder, state, run.validation, record, seen)
+    for unfinished in folder.glob(f"{checkpoint.stem}.*"):
+        unfinished.unlink()
     return manifest
 
 

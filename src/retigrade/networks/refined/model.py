@@ -11,7 +11,7 @@ from retigrade.grades import GRADE_COUNT
 from retigrade.networks.backbones import create_backbone, take_stem
 from retigrade.networks.layers.linear_head import LinearHead
 from retigrade.networks.network import Network
-from retigrade.networks.options import Share
+from retigrade.networks.options import DropRate, Share
 from retigrade.networks.outputs import ALL_OUTPUTS, OutputLayout, OutputNames, Outputs
 from retigrade.networks.refined.gates import add_gates
 from retigrade.networks.refined.multi_attention import MultiAttentionHead, default_temperatures
@@ -28,10 +28,12 @@ class RefinedCNN(Network):
         head: MultiAttentionHead | LinearHead,
         layout: OutputLayout,
         class_maps: bool = False,
+        dropout: float = 0.0,
     ) -> None:
         super().__init__()
         self.stem = stem
         self.backbone = backbone
+        self.dropout = nn.Dropout2d(dropout)
         self.head = head
         self.layout = layout
         self.class_maps = class_maps
@@ -41,6 +43,7 @@ class RefinedCNN(Network):
         return super().forward_features(self.stem(images))
 
     def forward_head(self, features: Tensor) -> Outputs:
+        features = self.dropout(features)
         if isinstance(self.head, LinearHead):
             return self.layout.split(self.head(features))
         scores = self.head.position_scores(features)
@@ -70,6 +73,7 @@ def refined(
     lam: Share = 0.2,
     normalise: bool = False,
     class_maps: bool = False,
+    dropout: DropRate = 0.0,
 ) -> RefinedCNN:
     """`temperatures` overrides `heads`. Infinity is spelled "max", which JSON can hold."""
     if math.inf in temperatures:
@@ -83,9 +87,10 @@ def refined(
         add_gates(trunk, se_reduction)
     layout = OutputLayout(num_classes, outputs)
     if not attention:
-        return RefinedCNN(stem, trunk, LinearHead(trunk.num_features, layout), layout)
+        linear = LinearHead(trunk.num_features, layout)
+        return RefinedCNN(stem, trunk, linear, layout, dropout=dropout)
     listed = [math.inf if value == "max" else value for value in temperatures]
     head = MultiAttentionHead(
         trunk.num_features, layout.rows, listed or default_temperatures(heads), lam, normalise
     )
-    return RefinedCNN(stem, trunk, head, layout, class_maps)
+    return RefinedCNN(stem, trunk, head, layout, class_maps, dropout)
