@@ -2,16 +2,19 @@ import os
 from importlib.util import find_spec
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from hypothesis import settings
 
 import retigrade
+from retigrade.datasets.dataset import load_dataset
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 
-collect_ignore = [] if find_spec("torch") else ["networks", "training", "studies"]
+collect_ignore = [] if find_spec("torch") else ["networks", "training", "tuning", "studies"]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -30,3 +33,19 @@ def sample():
     if not os.environ.get("RETIGRADE_SAMPLE"):
         pytest.skip("RETIGRADE_SAMPLE names no folder of real photographs")
     return Path(os.environ["RETIGRADE_SAMPLE"])
+
+
+@pytest.fixture
+def spotted_discs(tmp_path, monkeypatch):
+    """Ten training and five validation pictures: orange discs, more spotted with each grade."""
+    monkeypatch.setenv("RETIGRADE_CACHE", str(tmp_path / "cache"))
+    random, rows = np.random.default_rng(0), ["path,grade,split"]
+    for index in range(15):
+        grade, pixels = index % 5, np.zeros((160, 160, 3), np.uint8)
+        cv2.circle(pixels, (80, 80), 76, (30, 80 + index, 180), -1)
+        for centre in random.integers(35, 125, (1 + 4 * grade, 2)).tolist():
+            cv2.circle(pixels, centre, 3, (10, 20, 90), -1)
+        cv2.imwrite(str(tmp_path / f"disc{index}.png"), pixels)
+        rows.append(f"disc{index}.png,{grade},{'train' if index < 10 else 'val'}")
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    return load_dataset(tmp_path / "labels.csv")

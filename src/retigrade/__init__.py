@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from retigrade.screening.screener import Screener as Screener
     from retigrade.screening.screener import Screening as Screening
     from retigrade.screening.screener import screen as screen
+    from retigrade.segmentation.segmenter import Segmentation as Segmentation
+    from retigrade.segmentation.segmenter import Segmenter as Segmenter
 
 __version__ = "0.1.0"
 
@@ -21,6 +23,8 @@ _HOMES = {
     "RetigradeError": "errors",
     "Screener": "screening.screener",
     "Screening": "screening.screener",
+    "Segmentation": "segmentation.segmenter",
+    "Segmenter": "segmentation.segmenter",
     "create_network": "networks",
     "screen": "screening.screener",
 }

@@ -45,8 +45,11 @@ class Row:
 
     @property
     def path(self) -> str:
-        """The path cell, letter for letter, since a file's name can hold anything."""
-        return self.cells.get("path", "").replace("\\", "/").lstrip(_INVISIBLE)
+        return self.path_in("path")
+
+    def path_in(self, column: str) -> str:
+        """The cell letter for letter, since a file's name can hold anything."""
+        return self.cells.get(column, "").replace("\\", "/").lstrip(_INVISIBLE)
 
     def error(self, problem: str) -> RetigradeError:
         return RetigradeError(f"{self.table}, row {self.number}: {problem}")

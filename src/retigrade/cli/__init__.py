@@ -14,6 +14,7 @@ from retigrade.cli.experiment import experiment
 from retigrade.cli.explain import explain
 from retigrade.cli.inspect import inspect
 from retigrade.cli.screen import screen
+from retigrade.cli.segment import segment
 from retigrade.cli.train import train
 from retigrade.cli.tune import tune
 from retigrade.errors import RetigradeError
@@ -32,7 +33,7 @@ _TRAINING_LIBRARIES = [
 ]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, screen, inspect, train, evaluate, explain, tune, experiment):
+for command in (demo, screen, segment, inspect, train, evaluate, explain, tune, experiment):
     app.command()(command)
 
 

@@ -58,7 +58,8 @@ def experiment(
         from retigrade.tuning.search import Limits, Search
         from retigrade.tuning.trials import TrialBudget
 
-        chosen, dataset = load_recipe(recipe, overrides or ()), load_dataset(data, console)
+        chosen = load_recipe(recipe, overrides or ())
+        dataset = load_dataset(data, console, chosen.task)
         budget, limits = TrialBudget(time or TrialBudget.seconds), Limits(trials or Limits.trials)
         search = Search(dataset, chosen, budget=budget, limits=limits)
         _show_optimisers(compare_on_recipe(search, output, seeds or 3, console))

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 from rich.table import Table
 
-from retigrade.cli.shared import Data, console, counted
+from retigrade.cli.shared import Data, Masks, console, counted
 from retigrade.grades import GRADE_NAMES
 
 if TYPE_CHECKING:
@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 _SHOWN = 5
 
 
-def inspect(data: Data) -> None:
+def inspect(data: Data, masks: Masks = False) -> None:
     """Show what is understood of a data set: counts, splits, missing files and leaks."""
     from retigrade.datasets.dataset import load_dataset
 
-    describe(load_dataset(data, console))
+    describe(load_dataset(data, console, "masks" if masks else None))
 
 
 def describe(dataset: "DataSet") -> None:
@@ -28,7 +28,7 @@ def describe(dataset: "DataSet") -> None:
         f"{counted(len(examples), 'labelled photograph')}: "
         f"{counted(len(patients), 'patient')}, and {unnamed:,} with no patient known"
     )
-    console.print(_counts(dataset))
+    console.print(_mask_counts(dataset) if dataset.task == "masks" else _counts(dataset))
     if "val" not in dataset.given_splits:
         console.print("No validation split is given, so one training patient in five is held out.")
     if with_dme := Counter(example.dme for example in examples if example.dme is not None):
@@ -64,6 +64,22 @@ def _counts(dataset: "DataSet") -> Table:
             row = [counts[source, grade] for grade in headings]
             names = (split, source) if has_sources else (split,)
             table.add_row(*names, *(f"{count:,}" for count in (*row, sum(row))))
+    return table
+
+
+def _mask_counts(dataset: "DataSet") -> Table:
+    from retigrade.datasets.example import SPLITS
+
+    counts = Counter(
+        (name, example.split)
+        for example in dataset.examples
+        for name in sorted(example.drawn) or ["healthy, with no mask"]
+    )
+    table = Table("structure", box=None, pad_edge=False)
+    for split in SPLITS:
+        table.add_column(split, justify="right")
+    for name in dict.fromkeys(name for name, _ in counts):
+        table.add_row(name, *(f"{counts[name, split]:,}" for split in SPLITS))
     return table
 
 

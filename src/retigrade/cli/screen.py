@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from retigrade.cli.shared import Model, Photographs, Results, console, counted
+from retigrade.cli.shared import Model, Photographs, Results, by_status, console, counted, listed
 
 
 def screen(
@@ -22,7 +22,7 @@ def screen(
     ] = None,
     evidence: Annotated[
         Literal["none", "referred", "all"],
-        typer.Option(help="Which photographs get a heat map. With none, there are no pictures."),
+        typer.Option(help="Which photographs get outlines and a heat map. With none, no pictures."),
     ] = "referred",
     formats: Annotated[list[str] | None, typer.Option("--format", help="Also write: xlsx.")] = None,
 ) -> None:
@@ -35,16 +35,15 @@ def screen(
     from retigrade.screening.screener import Screener
 
     roster = Roster(paths, patients, name_pattern)
-    asked = [name.strip().lower() for listed in formats or () for name in listed.split(",")]
+    asked = listed(formats)
     screening = screen_to_folder(
         Screener(model, policy), roster, output, evidence=evidence, formats=asked, console=console
     )
 
-    statuses = Counter(finding.status.replace("_", " ") for finding in screening.findings)
-    by_status = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
+    statuses: Counter[str] = Counter(finding.status for finding in screening.findings)
     decisions = Counter(case.decision for case in screening.cases)
     by_decision = ", ".join(f"{decisions[decision]:,} {decision}" for decision in DECISIONS)
-    console.print(f"{counted(len(screening.findings), 'photograph')}: {by_status}")
+    console.print(f"{counted(len(screening.findings), 'photograph')}: {by_status(statuses)}")
     console.print(f"{counted(len(screening.cases), 'case')}: {by_decision}", style="bold")
     if unnamed := sum(finding.patient == finding.path for finding in screening.findings):
         console.print(

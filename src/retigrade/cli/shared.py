@@ -1,6 +1,7 @@
 """Arguments and console output that several commands have in common."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +16,10 @@ Data = Annotated[
 Photographs = Annotated[list[Path], typer.Argument(help="Photographs, or folders of them.")]
 Model = Annotated[str, typer.Option(help="A model folder, or 'default' for the shipped model.")]
 Results = Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")]
+
+Masks = Annotated[
+    bool, typer.Option("--masks", help="Of data that has both, take the masks and not the grades.")
+]
 
 # Markup is off because file names and ids are printed, and they may hold brackets.
 console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -50,3 +55,14 @@ def interval(estimate: Mapping[str, float | None] | None) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def by_status(statuses: Counter[str]) -> str:
+    return ", ".join(
+        f"{count:,} {name.replace('_', ' ')}" for name, count in statuses.most_common()
+    )
+
+
+def listed(options: list[str] | None) -> list[str]:
+    """An option's values, whether it was repeated or given with commas."""
+    return [name.strip().lower() for option in options or () for name in option.split(",")]

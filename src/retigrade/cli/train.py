@@ -24,7 +24,8 @@ def train(
     from retigrade.training.recipe import load_recipe
     from retigrade.training.train import train as train_model
 
-    chosen, dataset = load_recipe(recipe, overrides or ()), load_dataset(data, console)
+    chosen = load_recipe(recipe, overrides or ())
+    dataset = load_dataset(data, console, chosen.task)
     describe(dataset)
     manifest = train_model(
         dataset, chosen, output, seconds=time, start_from=start_from, console=console

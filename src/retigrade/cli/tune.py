@@ -39,7 +39,8 @@ def tune(
     from retigrade.tuning.search import Limits, Search
     from retigrade.tuning.trials import TrialBudget
 
-    chosen, dataset = load_recipe(recipe, overrides or ()), load_dataset(data, console)
+    chosen = load_recipe(recipe, overrides or ())
+    dataset = load_dataset(data, console, chosen.task)
     budget = TrialBudget(trial_time or TrialBudget.seconds, trial_steps)
     limits = Limits(trials, time, patience, target)
     search = Search(dataset, chosen, optimizer.lower(), population, seed, budget, limits)

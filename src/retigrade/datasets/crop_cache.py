@@ -3,7 +3,10 @@
 import hashlib
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -15,23 +18,40 @@ from retigrade.photos.photograph import Pixels
 
 class CropCache:
     def __init__(self, size: int) -> None:
-        root = Path(os.environ.get("RETIGRADE_CACHE") or user_cache_path("retigrade"))
         self.size = size
-        self.folder = root / f"crops-v{CROP_VERSION}-{size}"
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # these are patients' eyes
+        self.folder = cache_folder("crops", size)
 
     def store(self, photograph: Path) -> Path:
         """Where the photograph's crop is. A file that has changed is cropped again."""
-        status = photograph.stat()
-        key = os.fsencode(f"{photograph.resolve()}|{status.st_size}|{status.st_mtime_ns}")
-        cached = self.folder / f"{hashlib.sha256(key).hexdigest()[:32]}.png"
+        cached = self.folder / f"{cache_name(photograph)}.png"
         if not cached.exists():
             pixels = cv2.cvtColor(read_crop(photograph, self.size).pixels, cv2.COLOR_RGB2BGR)
-            partial = cached.with_suffix(f".{uuid.uuid4().hex}")
-            partial.write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
-            partial.replace(cached)
+            with written_whole(cached) as file:
+                file.write(cv2.imencode(".png", pixels)[1].tobytes())
         return cached
 
 
 def load_crop(cached: Path) -> Pixels:
     return np.asarray(cv2.imdecode(np.fromfile(cached, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
+
+
+def cache_folder(kind: str, size: int) -> Path:
+    root = Path(os.environ.get("RETIGRADE_CACHE") or user_cache_path("retigrade"))
+    folder = root / f"{kind}-v{CROP_VERSION}-{size}"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # these are patients' eyes
+    return folder
+
+
+def cache_name(*files: Path, about: str = "") -> str:
+    """Changes whenever one of the files does."""
+    states = [f"{file.resolve()}|{(s := file.stat()).st_size}|{s.st_mtime_ns}" for file in files]
+    return hashlib.sha256(os.fsencode("|".join(states) + about)).hexdigest()[:32]
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[BinaryIO]:
+    """No other process sees half of the file."""
+    partial = path.with_suffix(f".{uuid.uuid4().hex}")
+    with partial.open("wb") as file:
+        yield file
+    partial.replace(path)

@@ -10,6 +10,7 @@ from retigrade.datasets.crop_cache import CropCache, load_crop
 from retigrade.datasets.duplicates import find_duplicates
 from retigrade.datasets.example import Example, Split
 from retigrade.datasets.label_table import read_label_table
+from retigrade.datasets.mask_table import is_mask_table, read_mask_table
 from retigrade.datasets.public import read_public_set
 from retigrade.datasets.splits import Group, assign_splits, crosses_splits, group_related
 from retigrade.errors import NotFundusError, RetigradeError, UnreadableError
@@ -30,6 +31,7 @@ class DataSet:
     """Labelled and readable, each with a split that no patient or duplicate crosses."""
     given_splits: frozenset[Split]
     missing: list[Example]
+    """Each has the path of the photograph or mask that is not there."""
     unlabelled: list[Example]
     unreadable: dict[Example, str]
     duplicates: list[Group]
@@ -39,7 +41,9 @@ class DataSet:
 
     @property
     def task(self) -> TaskName:
-        """Grading, unless there is nothing to grade by."""
+        """Masks if they were read. Otherwise grading, unless there is nothing to grade by."""
+        if any(example.drawn for example in self.examples):
+            return "masks"
         return "grading" if any(e.grade is not None for e in self.examples) else "findings"
 
     def split(self, name: Split, task: TaskName = "grading") -> list[Example]:
@@ -48,26 +52,34 @@ class DataSet:
     def labels(self, *splits: Split) -> list[tuple[object, ...]]:
         """Tells one data set from another, wherever each is kept."""
         return [
-            (e.path.name, e.split, e.source, e.grade, e.dme, sorted(e.findings or ()))
+            (e.path.name, e.split, e.source, e.grade, e.dme, sorted(e.findings or e.drawn))
             for e in self.examples
             if e.split in splits
         ]
 
 
-def load_dataset(data: Path, console: Console | None = None) -> DataSet:
-    """Read a label table, a public data set as its authors lay it out, or class folders."""
-    form, listed = _read(data)
+def load_dataset(
+    data: Path, console: Console | None = None, task: TaskName | None = None
+) -> DataSet:
+    """Read a table, a public data set as its authors lay it out, or class folders.
+
+    Data that has both grades and masks gives its masks only if the `task` asks for them.
+    """
+    form, listed = _read(data, task)
+    tasks: tuple[TaskName, ...] = (
+        ("masks",) if any(example.drawn for example in listed) else ("grading", "findings")
+    )
     missing, unlabelled, present = [], [], []
     for example in dict.fromkeys(listed):
-        if not (example.teaches("grading") or example.teaches("findings")):
+        if not any(map(example.teaches, tasks)):
             unlabelled.append(example)
-        elif example.path.is_file():
-            present.append(_with_named_identity(example))
+        elif absent := [file for file in example.files if not file.is_file()]:
+            missing.append(replace(example, path=absent[0]))
         else:
-            missing.append(example)
+            present.append(_with_named_identity(example))
     if missing and not present:
         raise RetigradeError(
-            f"none of the photographs in {data} exists; the first should be at {missing[0].path} "
+            f"none of the photographs in {data} can be used; there is no file at {missing[0].path} "
             "(paths are relative to the table, with their extension)"
         )
     signatures, unreadable = _look_at(present, console)
@@ -91,15 +103,27 @@ def load_dataset(data: Path, console: Console | None = None) -> DataSet:
     )
 
 
-def _read(data: Path) -> tuple[str, list[Example]]:
+def _read(data: Path, task: TaskName | None) -> tuple[str, list[Example]]:
     if not data.exists():
         raise RetigradeError(f"{data} does not exist")
-    if data.is_dir():
-        return read_public_set(data) or ("class folders", read_class_folders(data))
-    try:
-        return "a label table", read_label_table(data)
-    except NoHeaderError as error:
-        raise RetigradeError(f"{error}. For a public data set, give its folder") from error
+    if not data.is_dir():
+        try:
+            return _read_table(data, task)
+        except NoHeaderError as error:
+            raise RetigradeError(f"{error}. For a public data set, give its folder") from error
+    if task != "masks" and (labelled := read_public_set(data)):
+        return labelled
+    if task in (None, "masks") and (outlined := read_public_set(data, masks=True)):
+        return outlined
+    if task == "masks":
+        raise RetigradeError(f"{data} holds no public set of masks; give a table of their paths")
+    return "class folders", read_class_folders(data)
+
+
+def _read_table(table: Path, task: TaskName | None) -> tuple[str, list[Example]]:
+    if task == "masks" or (task is None and is_mask_table(table)):
+        return "a table of masks", read_mask_table(table)
+    return "a label table", read_label_table(table)
 
 
 def _with_named_identity(example: Example) -> Example:

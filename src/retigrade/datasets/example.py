@@ -9,6 +9,7 @@ from retigrade.errors import RetigradeError
 from retigrade.grades import GRADE_NAMES
 from retigrade.models.calibration import TaskName
 from retigrade.photos.identity import Eye
+from retigrade.structures import FOVEA, LESIONS
 from retigrade.tables import Row, plain_word
 
 Split = Literal["train", "val", "test"]
@@ -47,13 +48,41 @@ class Example:
     source: str = ""
     findings: frozenset[str] | None = None
     """Everything that the photograph shows; None if it was not labelled so."""
+    masks: tuple[tuple[str, Path | None], ...] = ()
+    """By structure. None stands for an empty mask."""
+    fovea: tuple[float, float] | None = None
+    field_of_view: Path | None = None
+    """A mask of the pixels that are scored."""
 
     @property
     def owner(self) -> str | Path:
         """The patient. A photograph with none known stands for a patient of its own."""
         return self.patient.casefold() or self.path
 
+    @property
+    def healthy(self) -> bool:
+        return self.grade == 0 and not self.dme
+
+    @property
+    def drawn(self) -> frozenset[str]:
+        """The structures that someone marked, or looked for and did not find."""
+        return self.shown.union(name for name, _ in self.masks)
+
+    @property
+    def shown(self) -> frozenset[str]:
+        return frozenset([name for name, file in self.masks if file] + [FOVEA] * bool(self.fovea))
+
+    @property
+    def files(self) -> list[Path]:
+        masks = (file for _, file in self.masks)
+        return [file for file in (self.path, *masks, self.field_of_view) if file]
+
+    def knows(self, structure: str) -> bool:
+        return structure in self.drawn or (self.healthy and structure in LESIONS)
+
     def teaches(self, task: TaskName) -> bool:
+        if task == "masks":
+            return bool(self.drawn) or self.healthy
         if task == "findings":
             return self.findings is not None
         return self.grade is not None or self.dme is not None

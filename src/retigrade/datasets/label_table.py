@@ -13,7 +13,7 @@ from retigrade.tables import (
     read_table,
 )
 
-_HEADINGS = {
+LABEL_HEADINGS = {
     "path": PATH_HEADINGS,
     "grade": ("grade", "drgrade", "retinopathygrade", "level", "diagnosis", "label"),
     "findings": ("findings",),
@@ -26,10 +26,11 @@ _HEADINGS = {
 
 
 def read_label_table(table: Path) -> list[Example]:
-    return [_example(row) for row in read_table(table, _HEADINGS, ("path", "grade or findings"))]
+    rows = read_table(table, LABEL_HEADINGS, ("path", "grade or findings"))
+    return [example_in(row) for row in rows]
 
 
-def _example(row: Row) -> Example:
+def example_in(row: Row) -> Example:
     if not row["path"]:
         raise row.error("the path is empty")
     return Example(

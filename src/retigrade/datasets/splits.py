@@ -37,12 +37,21 @@ def assign_splits(groups: Sequence[Group]) -> list[Example]:
     Of a group that crosses splits, only the part that is held out furthest is kept.
     """
     settled = [_settle(group) for group in groups]
-    if not any(group[0].split == "val" for group in settled):
-        training = [group for group in settled if group[0].split == "train"]
-        training.sort(key=_stratified_order)
-        for group in training[1::_VALIDATION_EVERY]:
-            group[:] = [replace(example, split="val") for example in group]
+    for kind in _by_kind(settled):
+        if not any(group[0].split == "val" for group in kind):
+            training = [group for group in kind if group[0].split == "train"]
+            training.sort(key=_stratified_order)
+            for group in training[1::_VALIDATION_EVERY]:
+                group[:] = [replace(example, split="val") for example in group]
     return [example for group in settled for example in group]
+
+
+def _by_kind(groups: Sequence[Group]) -> Iterable[list[Group]]:
+    """Validation needs each kind of mask, whatever other photographs it has."""
+    kinds = defaultdict(list)
+    for group in groups:
+        kinds[frozenset().union(*(example.drawn for example in group))].append(group)
+    return kinds.values()
 
 
 def _settle(group: Group) -> Group:

@@ -10,26 +10,23 @@ from typing import Any
 from rich.console import Console
 
 from retigrade.datasets.dataset import DataSet
-from retigrade.datasets.example import SPLITS, Example
+from retigrade.datasets.example import Example
 from retigrade.errors import RetigradeError
 from retigrade.evaluation.answers import Answer, Examiner
 from retigrade.evaluation.intervals import bootstrap
+from retigrade.evaluation.masks.evaluate import evaluate_masks
 from retigrade.evaluation.page import write_evaluation_page
 from retigrade.evaluation.scorecard import Scorecard
+from retigrade.evaluation.selection import METRICS_FILE, PREDICTIONS_FILE, in_split, seen_before
 from retigrade.jobs.progress import tallied
-from retigrade.models.manifest import Manifest, read_fingerprints
-from retigrade.models.model import Model
+from retigrade.models.manifest import Manifest
 from retigrade.parallel import map_in_order
 from retigrade.photos.distortions import DISTORTIONS
-from retigrade.photos.likeness import has_fingerprint
 from retigrade.reports.columns import Cell
 from retigrade.reports.csv_tables import write_rows
 from retigrade.reports.output_folder import replacing_results
 from retigrade.reports.page import REPORT_FILE
 from retigrade.screening.files import printable
-
-METRICS_FILE = "metrics.json"
-PREDICTIONS_FILE = "predictions.csv"
 
 
 def evaluate(
@@ -42,10 +39,14 @@ def evaluate(
     console: Console | None = None,
 ) -> dict[str, Any]:
     """Score the test split where there is one, else everything; give what `metrics.json` holds."""
+    if dataset.task == "masks":
+        if distortions:
+            raise RetigradeError("distortions are for grades and findings, not for masks")
+        return evaluate_masks(dataset, folder, model=model, split=split, console=console)
     examiner = Examiner(model)
     manifest = examiner.model.manifest
-    split = split or ("test" if "test" in dataset.given_splits else "all")
-    examples = scorable(dataset, split, manifest)
+    split, listed = in_split(dataset, split)
+    examples = _scorable(listed, split, manifest)
     names = tuple(DISTORTIONS) if distortions else ()
 
     with replacing_results(folder, (METRICS_FILE, PREDICTIONS_FILE, REPORT_FILE)) as staging:
@@ -63,7 +64,7 @@ def evaluate(
             "share_ungraded": _share_ungraded(answers),
             "statuses": Counter(answer.finding.status for answer in answers),
             "left_out": {"missing": len(dataset.missing), "unreadable": len(dataset.unreadable)},
-            "seen_in_training": _seen(examiner.model, dataset, examples),
+            "seen_in_training": seen_before({model: manifest}, dataset, examples),
             "seconds_per_photograph": round(fmean(answer.seconds for answer in answers), 4),
             "youden_thresholds": manifest.youden_thresholds,
             "graded": graded,
@@ -76,16 +77,15 @@ def evaluate(
     return summary
 
 
-def scorable(dataset: DataSet, split: str, manifest: Manifest) -> list[Example]:
+def _scorable(listed: Sequence[Example], split: str, manifest: Manifest) -> list[Example]:
     """The split's examples that have the labels which this model is scored against."""
-    if split not in (*SPLITS, "all"):
-        raise RetigradeError(f"no split {split!r}; give {', '.join(SPLITS)} or all")
-    in_split = [example for example in dataset.examples if split in (example.split, "all")]
+    if manifest.task == "masks":
+        raise RetigradeError(f"the model {manifest.title} draws masks, and this data has none")
     if manifest.task == "grading":
-        if examples := [example for example in in_split if example.grade is not None]:
+        if examples := [example for example in listed if example.grade is not None]:
             return examples
         raise RetigradeError(f"no photograph in the split {split!r} has a grade")
-    examples = [example for example in in_split if example.findings is not None]
+    examples = [example for example in listed if example.findings is not None]
     if any(name in (e.findings or ()) for e in examples for name in manifest.class_names):
         return examples
     raise RetigradeError(f"no photograph in the split {split!r} has a finding that the model knows")
@@ -115,14 +115,6 @@ def _under_distortion(answers: Sequence[Answer], name: str, manifest: Manifest) 
 
 def _share_ungraded(answers: Sequence[Answer]) -> float:
     return round(fmean(not answer.graded for answer in answers), 4)
-
-
-def _seen(model: Model, dataset: DataSet, examples: Sequence[Example]) -> dict[str, int]:
-    """How many of the photographs, or their copies, the model was trained or calibrated on."""
-    return {
-        split: sum(has_fingerprint(prints, dataset.signatures[e.path]) for e in examples)
-        for split, prints in read_fingerprints(model.folder, model.manifest).items()
-    }
 
 
 def _prediction_rows(answers: Sequence[Answer], manifest: Manifest) -> Iterator[dict[str, Cell]]:

@@ -27,7 +27,9 @@ def numbered(keys: Sequence[Hashable]) -> Grades:
 
 
 def bootstrap(
-    measure: Callable[[Values], Mapping[Key, Values]], patients: Sequence[Hashable]
+    measure: Callable[[Values], Mapping[Key, Values]],
+    patients: Sequence[Hashable],
+    decimals: int = 4,
 ) -> dict[Key, Estimate]:
     """`measure` takes rows of weights over photographs, whose patients are given."""
     owners = numbered(patients)
@@ -38,13 +40,13 @@ def bootstrap(
         for _ in range(RESAMPLES // _AT_ONCE)
     ]
     return {
-        key: _estimate(value[0], np.concatenate([part[key] for part in resampled]))
+        key: _estimate(value[0], np.concatenate([part[key] for part in resampled]), decimals)
         for key, value in measure(once_each(len(owners))).items()
     }
 
 
-def _estimate(value: float, resampled: Values) -> Estimate:
+def _estimate(value: float, resampled: Values, decimals: int) -> Estimate:
     if not np.isfinite(value):
         return {"value": None, "low": None, "high": None}
-    low, high = np.nanpercentile(resampled, [2.5, 97.5]).round(4).tolist()
-    return {"value": round(float(value), 4), "low": low, "high": high}
+    low, high = np.nanpercentile(resampled, [2.5, 97.5]).round(decimals).tolist()
+    return {"value": round(float(value), decimals), "low": low, "high": high}

@@ -68,6 +68,11 @@ def ranking(truth: Flags, probability: Values, weights: Values) -> Figures:
     ties = np.flatnonzero(np.diff(probability[order], prepend=np.inf))
     positives = np.add.reduceat((weights * truth)[:, order], ties, axis=1)
     negatives = np.add.reduceat((weights * ~truth)[:, order], ties, axis=1)
+    return ranked_areas(positives, negatives)
+
+
+def ranked_areas(positives: Values, negatives: Values) -> Figures:
+    """From how many of each there are at each probability, the highest first."""
     hits, false = positives.cumsum(axis=1), negatives.cumsum(axis=1)
     in_order = (negatives * (hits - positives / 2)).sum(axis=1)
     return {

@@ -25,6 +25,8 @@ def explain(
     if len(files) > MAX_PHOTOGRAPHS:
         raise RetigradeError(f"explain takes {MAX_PHOTOGRAPHS:,} photographs at most, for one page")
     network, manifest = load_network(model)
+    if manifest.task == "masks":
+        raise RetigradeError(f"{model} draws masks, which need no explaining; use segment")
     network.eval()
     with replacing_results(folder, [REPORT_FILE]) as staging:
         sections = []

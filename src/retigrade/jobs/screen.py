@@ -11,14 +11,16 @@ from retigrade.jobs.progress import tallied
 from retigrade.parallel import map_in_order
 from retigrade.photos.crop import crops_of
 from retigrade.reports.csv_tables import write_csv
+from retigrade.reports.outlines import COLOURS
 from retigrade.reports.output_folder import replacing_results
 from retigrade.reports.page import REPORT_FILE, write_page
-from retigrade.reports.pictures import Pictures, save_pictures
+from retigrade.reports.pictures import Pictures, save_evidence, save_pictures
 from retigrade.reports.workbook import WORKBOOK_FILE, write_workbook
 from retigrade.screening.files import PhotoFile
 from retigrade.screening.finding import Finding
 from retigrade.screening.roster import Roster
 from retigrade.screening.screener import Screener, Screening
+from retigrade.segmentation.segmenter import Segmenter
 
 Evidence = Literal["none", "referred", "all"]
 
@@ -43,17 +45,22 @@ def screen_to_folder(
     extras = dict(_ON_REQUEST[name] for name in formats if name in _ON_REQUEST)
     expected = [*(file for files in _ALWAYS_WRITTEN.values() for file in files), *extras]
 
+    segmenter = None if evidence == "none" else Segmenter(only=COLOURS)
+
     with replacing_results(folder, expected) as staging:
         pictures: dict[str, Pictures] = {}
 
         def screen_file(file: PhotoFile) -> Finding:
-            seen = screener.examine(crops_of(file.path))
-            if seen.crop and evidence != "none":
-                shown = seen.finding.refer or (
-                    evidence == "all" and seen.finding.status == "graded"
-                )
-                heat_map = seen.prediction.heat_map if seen.prediction and shown else None
-                pictures[file.name] = save_pictures(staging, file.name, seen.crop.pixels, heat_map)
+            crops = crops_of(file.path)
+            seen = screener.examine(crops)
+            explained = seen.finding.refer or (
+                evidence == "all" and seen.finding.status == "graded"
+            )
+            if segmenter and seen.crop and seen.prediction and explained:
+                heat_map, found = seen.prediction.heat_map, segmenter.examine(crops)
+                pictures[file.name] = save_evidence(staging, file.name, seen.crop, heat_map, found)
+            elif segmenter and seen.crop:
+                pictures[file.name] = save_pictures(staging, file.name, seen.crop)
             return roster.identify(file, seen.finding)
 
         findings = map_in_order(screen_file, roster.files)
@@ -61,7 +68,7 @@ def screen_to_folder(
             roster, tallied(findings, "Screening", len(roster.files), console)
         )
         write_csv(screening, staging)
-        write_page(screening, pictures, staging)
+        write_page(screening, pictures, segmenter.title if segmenter else "", staging)
         for write in extras.values():
             write(screening, staging)
     return screening

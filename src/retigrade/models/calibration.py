@@ -11,7 +11,7 @@ from pydantic import field_validator
 from retigrade.grades import GRADE_COUNT
 from retigrade.settings import Settings
 
-TaskName = Literal["grading", "findings"]
+TaskName = Literal["grading", "findings", "masks"]
 Values = NDArray[np.floating[Any]]
 RawOutputs = Mapping[str, Values]
 """A network's outputs by name, with the photographs along the first axis."""
@@ -22,7 +22,7 @@ class Logistic(Settings):
     intercept: float
 
     def probability(self, values: Values) -> Values:
-        return _sigmoid(self.slope * values + self.intercept)
+        return sigmoid(self.slope * values + self.intercept)
 
 
 class Calibration(Settings):
@@ -47,11 +47,18 @@ class Calibration(Settings):
         return np.searchsorted(self.cut_points, scores, side="right")
 
 
+class MaskThreshold(Settings):
+    """As logits. A region reaches out to `edge`, and counts only if it rises to `peak`."""
+
+    edge: float
+    peak: float
+
+
 def class_probabilities(outputs: RawOutputs, task: TaskName) -> Values:
     """Grades exclude each other; findings do not."""
     logits = outputs["logits"].astype(np.float64)
     if task == "findings":
-        return _sigmoid(logits)
+        return sigmoid(logits)
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
@@ -65,5 +72,5 @@ def severity(outputs: RawOutputs) -> Values:
     return np.asarray(np.clip((outputs.get("score", expected) + expected) / 2, 0, GRADE_COUNT - 1))
 
 
-def _sigmoid(logits: Values) -> Values:
+def sigmoid(logits: Values) -> Values:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))

@@ -34,7 +34,9 @@ class Grader(Model):
     def __init__(self, model: str | Path = "default") -> None:
         super().__init__(model)
         if self.manifest.calibration is None:
-            raise RetigradeError(f"{model} names findings and gives no grade, so it cannot screen")
+            raise RetigradeError(
+                f"{model} learned {self.manifest.task} and gives no grade, so it cannot screen"
+            )
         self.calibration = self.manifest.calibration
 
     def predict(self, crop_pixels: Pixels) -> Prediction:

@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from retigrade.errors import RetigradeError, describe_invalid
-from retigrade.models.calibration import Calibration, TaskName
+from retigrade.models.calibration import Calibration, MaskThreshold, TaskName
 from retigrade.photos.preprocessing import Preprocessing
 from retigrade.settings import Settings
 
@@ -17,7 +17,11 @@ MANIFEST_FILE = "model.json"
 GRAPH_FILE = "model.onnx"
 WEIGHTS_FILE = "model.safetensors"
 FINGERPRINT_FILES = {"train": "train.fingerprints", "val": "val.fingerprints"}
-SHIPPED_GRADER = Path(__file__).parent.parent / "weights" / "grader"
+_SHIPPED = Path(__file__).parent.parent / "weights"
+SHIPPED_GRADER = _SHIPPED / "grader"
+SHIPPED_MASK_MODELS = {
+    f"default-{name}": _SHIPPED / name for name in ("lesions", "vessels", "landmarks")
+}
 
 
 class TrainingRecord(Settings):
@@ -44,16 +48,18 @@ class Manifest(Settings):
     """Only a grader has one."""
     youden_thresholds: dict[str, float]
     """For each class's probability against the rest, where validation had both kinds."""
+    mask_thresholds: dict[str, MaskThreshold] = Field(default_factory=dict)
     training: TrainingRecord
     figures: dict[str, dict[str, float]]
-    """Measured on the validation photographs: `all` of them, and by source."""
+    """Measured on the validation photographs: `all` of them, and by source; or by structure."""
     checksums: dict[str, str]
     """SHA-256, by file name."""
 
     @property
     def title(self) -> str:
         """Names the weights and the cut points, since either changes results."""
-        content = self.checksums.get(GRAPH_FILE, "") + self.model_dump_json(include={"calibration"})
+        fitted = "mask_thresholds" if self.mask_thresholds else "calibration"
+        content = self.checksums.get(GRAPH_FILE, "") + self.model_dump_json(include={fitted})
         return f"{self.name} {checksum(content.encode())[:8]}"
 
 
@@ -62,7 +68,9 @@ def checksum(content: bytes) -> str:
 
 
 def model_folder(model: str | Path) -> Path:
-    return SHIPPED_GRADER if model == "default" else Path(model)
+    if isinstance(model, Path):
+        return model
+    return {"default": SHIPPED_GRADER, **SHIPPED_MASK_MODELS}.get(model, Path(model))
 
 
 def read_manifest(folder: Path) -> Manifest:

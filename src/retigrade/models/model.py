@@ -9,13 +9,14 @@ from retigrade.models.calibration import RawOutputs
 from retigrade.models.manifest import GRAPH_FILE, model_folder, read_manifest, read_verified
 from retigrade.models.runtime import Graph
 from retigrade.photos.photograph import Pixels
+from retigrade.photos.preprocessing import Floats
 
 
 class Model:
-    def __init__(self, model: str | Path = "default") -> None:
+    def __init__(self, model: str | Path = "default", threads: int = 1) -> None:
         self.folder = model_folder(model)
         self.manifest = read_manifest(self.folder)
-        self._graph = Graph(read_verified(self.folder, self.manifest, GRAPH_FILE))
+        self._graph = Graph(read_verified(self.folder, self.manifest, GRAPH_FILE), threads)
         if self._graph.input_size != self.size:
             raise RetigradeError(f"the model in {self.folder} is damaged: its two sizes differ")
 
@@ -24,7 +25,10 @@ class Model:
         return self.manifest.preprocessing.size
 
     def run(self, crop_pixels: Pixels) -> RawOutputs:
-        outputs = self._graph.run(self.manifest.preprocessing.prepare(crop_pixels))
+        return self.run_prepared(self.manifest.preprocessing.prepare(crop_pixels))
+
+    def run_prepared(self, image: Floats) -> RawOutputs:
+        outputs = self._graph.run(image)
         if not all(np.isfinite(values).all() for values in outputs.values()):
             raise RetigradeError(
                 f"the model {self.manifest.title} gives results that are no numbers"

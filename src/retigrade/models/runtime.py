@@ -15,13 +15,13 @@ INPUT_NAME = "images"
 
 
 class Graph:
-    """Each run takes one core, and threads may share a graph: that is the quickest way to
-    get through many photographs."""
+    """Threads may share a graph. One core a run is the quickest way through many photographs."""
 
-    def __init__(self, onnx_model: bytes) -> None:
+    def __init__(self, onnx_model: bytes, threads: int = 1) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(
             onnx_model, options, providers=["CPUExecutionProvider"]

@@ -68,3 +68,10 @@ class Network(nn.Module):
         # Half precision would round a score in steps of up to 0.016 of a grade.
         with torch.autocast(features.device.type, enabled=False):
             return self.forward_head(self.last_map(features.float()))
+
+
+class MaskNetwork(Network):
+    """Calling one gives logits [B, masks, H, W]."""
+
+    def forward_outputs(self, images: Tensor) -> Outputs:
+        return {"masks": self(images)}

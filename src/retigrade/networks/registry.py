@@ -11,6 +11,7 @@ from retigrade.networks.mafnet import mafnet
 from retigrade.networks.network import Network
 from retigrade.networks.plain import plain
 from retigrade.networks.refined import refined
+from retigrade.networks.unet import unet
 from retigrade.networks.vcanet import vcanet
 
 _BUILDERS: dict[str, Callable[..., Network]] = {
@@ -18,6 +19,7 @@ _BUILDERS: dict[str, Callable[..., Network]] = {
     "refined": refined,
     "mafnet": mafnet,
     "vcanet": vcanet,
+    "unet": unet,
 }
 
 

@@ -30,10 +30,14 @@ class Crop:
     """In the original's pixels."""
     origin: tuple[float, float]
     step: tuple[float, float]
+    original_size: tuple[int, int]
 
     def to_original(self, points: ArrayLike) -> NDArray[np.float64]:
         """Map (x, y), measured from the crop's corner, into the upright original."""
         return np.asarray(np.asarray(points, np.float64) * self.step + self.origin)
+
+    def from_original(self, points: ArrayLike) -> NDArray[np.float64]:
+        return np.asarray((np.asarray(points, np.float64) - self.origin) / self.step)
 
 
 Source = str | os.PathLike[str] | NDArray[Any]
@@ -85,6 +89,7 @@ def crop_retina(photograph: Photograph, size: int) -> Crop:
         retina.scaled(*reduction.tolist()),
         origin=tuple((corner * reduction).tolist()),
         step=tuple((step * reduction).tolist()),
+        original_size=photograph.original_size,
     )
 
 

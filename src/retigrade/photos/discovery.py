@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from retigrade.photos.decode import SIGNATURE_BYTES, is_dicom
+from retigrade.structures import OUTLINED
 
 REPORT_PICTURES = "retigrade-pictures"
 """The folder of a report's own pictures, which must not be screened in their turn."""
@@ -19,6 +20,7 @@ _PICTURE_SUFFIX = re.compile(
 _PICTURE_START = re.compile(
     rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|BM.{4}\0{4}|P[2356]\s+[#\d]|RIFF.{4}WEBP", re.DOTALL
 )
+_MASK_ENDINGS = tuple(f".{structure}.png" for structure in OUTLINED)  # as `segment` names them
 _PASSED_OVER = (REPORT_PICTURES, "__MACOSX", "@eaDir", ".thumbnails", ".Trashes", "$RECYCLE.BIN")
 
 
@@ -54,6 +56,8 @@ def natural_order(name: str) -> list[str | int]:
 
 def _is_picture(path: Path) -> bool:
     if path.name.startswith("._") or path.name.upper() == "DICOMDIR":
+        return False
+    if path.name.endswith(_MASK_ENDINGS):
         return False
     if _PICTURE_SUFFIX.fullmatch(path.suffix):
         return True

@@ -30,10 +30,13 @@ class Preprocessing(Settings):
     size: int = Field(default=512, ge=32, le=2048)
     enhancement: Literal["illumination", "clahe", "none"] = "illumination"
 
-    def prepare(self, crop_pixels: Pixels) -> Floats:
-        """Channels x height x width, as a view of channels-last memory."""
+    def prepare(self, crop_pixels: Pixels, background: Floats | None = None) -> Floats:
+        """Channels x height x width, as a view of channels-last memory.
+
+        A patch of a crop needs its part of the whole crop's `background`.
+        """
         if self.enhancement == "illumination":
-            values = divide_out_illumination(crop_pixels)
+            values = divide_out_illumination(crop_pixels, background)
         elif self.enhancement == "clahe":
             values = equalise_and_denoise(crop_pixels).astype(np.float32) / 127.5 - 1
         else:
@@ -41,11 +44,17 @@ class Preprocessing(Settings):
         return values.transpose(2, 0, 1)
 
 
-def divide_out_illumination(crop_pixels: Pixels) -> Floats:
+def background_of(crop_pixels: Pixels) -> Floats:
+    """A small, wide blur. Dividing by the mask's keeps the surround from darkening the edge."""
+    coverage = np.maximum(_wide_blur(retina_mask(crop_pixels)) / 255, 1e-3)
+    return np.asarray(_wide_blur(crop_pixels) / coverage[..., None], np.float32)
+
+
+def divide_out_illumination(crop_pixels: Pixels, background: Floats | None = None) -> Floats:
     """Local contrast, (pixel - background) / (background + 20), and 0 outside the retina."""
     mask = retina_mask(crop_pixels)
-    # Dividing by the blurred mask keeps the black surround from darkening the retina's edge.
-    background = _wide_blur(crop_pixels) / np.maximum(_wide_blur(mask) / 255, 1e-3)[..., None]
+    if background is None:
+        background = background_of(crop_pixels)
     # Blue is often almost black; its noise must not be amplified more than green's.
     gain = _CONTRAST_GAIN / (np.maximum(background, background[..., 1:2]) + _SHADOW_FLOOR)
     difference = crop_pixels.astype(np.float32)

@@ -4,76 +4,93 @@ import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from retigrade.errors import RetigradeError
 
-_RECORD_FILE = ".retigrade-written.json"
-_STAGING_PREFIX = ".retigrade-unfinished-"
-_RECORD = TypeAdapter(dict[str, list[str]])  # checksums by relative name
+_Checksums = dict[str, list[str]]  # by relative name
+_RECORD = TypeAdapter(_Checksums)
 
 
-@contextmanager
-def replacing_results(folder: Path, expected: Iterable[str]) -> Iterator[Path]:
-    """Give a staging folder, whose files move into `folder` once all are written.
+def replacing_results(folder: Path, expected: Iterable[str]) -> AbstractContextManager[Path]:
+    """Give a staging folder, whose files take the place of the last report's once all are written.
 
     A file is replaced or removed only while it is exactly as retigrade wrote it. The `expected`
     names are checked before any work is done.
     """
-    if folder.exists() and not folder.is_dir():
-        raise RetigradeError(f"{folder} is a file; the results need a folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    earlier = _read_record(folder)
-    _refuse_foreign(folder, expected, earlier)
-    for abandoned in folder.glob(f"{_STAGING_PREFIX}*"):
-        shutil.rmtree(abandoned, ignore_errors=True)
-    with tempfile.TemporaryDirectory(prefix=_STAGING_PREFIX, dir=folder) as staging:
-        yield Path(staging)
-        _move_in(Path(staging), folder, earlier)
+    return _Results(folder, "", keeps_earlier=False).staging(expected)
 
 
-def _move_in(staging: Path, folder: Path, earlier: dict[str, list[str]]) -> None:
-    files = (path for path in staging.rglob("*") if path.is_file())
-    written = {path.relative_to(staging).as_posix(): [_checksum(path)] for path in files}
-    _refuse_foreign(folder, written, earlier)
-    # Should the move be cut short, both runs' files are still known to be ours.
-    both = {name: earlier.get(name, []) + written.get(name, []) for name in earlier | written}
-    _write_record(staging, folder, both)
-    for name in earlier.keys() - written.keys():
-        if _is_ours(folder, name, earlier):
-            (folder / name).unlink()
-    for name in written:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (staging / name).replace(folder / name)
-    _write_record(staging, folder, written)
+def adding_results(folder: Path, expected: Iterable[str], job: str) -> AbstractContextManager[Path]:
+    """The same for a `job` whose files stand alone: it removes none, and no report removes them."""
+    return _Results(folder, f"-{job}", keeps_earlier=True).staging(expected)
 
 
-def _refuse_foreign(folder: Path, names: Iterable[str], record: dict[str, list[str]]) -> None:
-    for name in names:
-        if (folder / name).exists() and not _is_ours(folder, name, record):
-            why = "has been edited since it was written" if name in record else "is not retigrade's"
-            raise RetigradeError(f"{folder / name} {why}; move it, or choose another folder")
+class _Results:
+    def __init__(self, folder: Path, mark: str, *, keeps_earlier: bool) -> None:
+        self.folder = folder
+        self.keeps_earlier = keeps_earlier
+        self.record_file = f".retigrade{mark}-written.json"
+        self.staging_prefix = f".retigrade{mark}-unfinished-"
 
+    @contextmanager
+    def staging(self, expected: Iterable[str]) -> Iterator[Path]:
+        folder = self.folder
+        if folder.exists() and not folder.is_dir():
+            raise RetigradeError(f"{folder} is a file; the results need a folder")
+        folder.mkdir(parents=True, exist_ok=True)
+        self._refuse_foreign(expected, self._read_record())
+        for abandoned in folder.glob(f"{self.staging_prefix}*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=self.staging_prefix, dir=folder) as staging:
+            yield Path(staging)
+            self._move_in(Path(staging))
 
-def _is_ours(folder: Path, name: str, record: dict[str, list[str]]) -> bool:
-    path = folder / name
-    inside = path.resolve().is_relative_to(folder.resolve())
-    return inside and path.is_file() and _checksum(path) in record.get(name, ())
+    def _move_in(self, staging: Path) -> None:
+        folder, earlier = self.folder, self._read_record()
+        files = (path for path in staging.rglob("*") if path.is_file())
+        written = {path.relative_to(staging).as_posix(): [_checksum(path)] for path in files}
+        self._refuse_foreign(written, earlier)
+        # Should the move be cut short, both runs' files are still known to be ours.
+        both = {name: earlier.get(name, []) + written.get(name, []) for name in earlier | written}
+        self._write_record(staging, both)
+        kept = earlier if self.keeps_earlier else {}
+        for name in earlier.keys() - written.keys() - kept.keys():
+            if self._is_ours(name, earlier):
+                (folder / name).unlink()
+        for name in written:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name).replace(folder / name)
+        self._write_record(staging, kept | written)
 
+    def _refuse_foreign(self, names: Iterable[str], record: _Checksums) -> None:
+        for name in names:
+            path = self.folder / name
+            if path.exists() and not self._is_ours(name, record):
+                why = (
+                    "has been edited since it was written"
+                    if name in record
+                    else "is not retigrade's"
+                )
+                raise RetigradeError(f"{path} {why}; move it, or choose another folder")
 
-def _read_record(folder: Path) -> dict[str, list[str]]:
-    try:
-        return _RECORD.validate_json((folder / _RECORD_FILE).read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return {}
+    def _is_ours(self, name: str, record: _Checksums) -> bool:
+        path = self.folder / name
+        inside = path.resolve().is_relative_to(self.folder.resolve())
+        return inside and path.is_file() and _checksum(path) in record.get(name, ())
 
+    def _read_record(self) -> _Checksums:
+        try:
+            return _RECORD.validate_json((self.folder / self.record_file).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return {}
 
-def _write_record(staging: Path, folder: Path, record: dict[str, list[str]]) -> None:
-    (staging / _RECORD_FILE).write_bytes(_RECORD.dump_json(record))
-    (staging / _RECORD_FILE).replace(folder / _RECORD_FILE)
+    def _write_record(self, staging: Path, record: _Checksums) -> None:
+        (staging / self.record_file).write_bytes(_RECORD.dump_json(record))
+        (staging / self.record_file).replace(self.folder / self.record_file)
 
 
 def _checksum(path: Path) -> str:

@@ -12,6 +12,7 @@ from retigrade import __version__
 from retigrade.grades import GRADE_NAMES
 from retigrade.photos.discovery import natural_order
 from retigrade.reports import NOTICE
+from retigrade.reports.outlines import COLOURS
 from retigrade.reports.pictures import Pictures
 from retigrade.screening.cases import DECISIONS, Case
 from retigrade.screening.screener import Screening
@@ -44,7 +45,9 @@ class _Entry:
         return f"{self.page}#case-{self.rank}"
 
 
-def write_page(screening: Screening, pictures: Mapping[str, Pictures], folder: Path) -> None:
+def write_page(
+    screening: Screening, pictures: Mapping[str, Pictures], outlined_by: str, folder: Path
+) -> None:
     entries = [_Entry(rank, case) for rank, case in enumerate(screening.cases, start=1)]
     pages = [entries[at : at + CASES_PER_PAGE] for at in range(0, len(entries), CASES_PER_PAGE)]
     shared = {
@@ -55,6 +58,9 @@ def write_page(screening: Screening, pictures: Mapping[str, Pictures], folder: P
         "page_files": [page[0].page for page in pages],
         "index_file": _INDEX_FILE,
         "pictures": pictures,
+        "outlined_by": outlined_by,
+        "colours": COLOURS,
+        "has_outlines": any(shown.lesions is not None for shown in pictures.values()),
         "has_heat_maps": any(shown.heat_map for shown in pictures.values()),
     }
     for page in pages:

@@ -1,7 +1,7 @@
-"""The report's pictures: each retina, and the heat map of where the model saw disease."""
+"""The report's pictures: each retina, its outlines, and the grader's heat map."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -9,9 +9,12 @@ import numpy as np
 from PIL import Image
 
 from retigrade.models.calibration import Values
-from retigrade.photos.crop import retina_mask
+from retigrade.photos.crop import Crop, retina_mask
 from retigrade.photos.discovery import REPORT_PICTURES
 from retigrade.photos.photograph import Pixels
+from retigrade.reports.outlines import draw_layer
+from retigrade.segmentation.measurements import describe
+from retigrade.segmentation.segmenter import Segmentation
 
 TINT = (0, 229, 255)  # cyan, which no retina has
 _HEAT_FLOOR = 3.0  # severity; below it nothing is drawn, so that a healthy eye stays clear
@@ -23,16 +26,40 @@ class Pictures:
     """Addresses relative to the report."""
 
     photograph: str
-    heat_map: str | None
+    heat_map: str | None = None
+    outlines: dict[str, str] = field(default_factory=dict)
+    """By structure."""
+    lesions: str | None = None
+    """A sentence, which is empty if none was found; None if none was looked for."""
 
 
-def save_pictures(folder: Path, name: str, crop: Pixels, heat_map: Values | None) -> Pictures:
+def save_pictures(folder: Path, name: str, crop: Crop) -> Pictures:
+    return Pictures(save_picture(folder, f"{_stem(name)}.jpg", crop.pixels))
+
+
+def save_evidence(
+    folder: Path, name: str, crop: Crop, heat_map: Values | None, found: Segmentation
+) -> Pictures:
+    """The photograph is saved as large as the lesion model saw it, so that a grader can check."""
+    stem, largest = (
+        _stem(name),
+        max((m.crop for m in found.maps.values()), key=lambda c: c.pixels.size),
+    )
+    photograph = save_picture(folder, f"{stem}.jpg", largest.pixels)
+    heat = None
+    if heat_map is not None:
+        heat = save_picture(folder, f"{stem}-heat.jpg", draw_heat(crop.pixels, heat_map))
+    outlines = {}
+    for structure in found.maps.values():
+        if layer := draw_layer(structure, largest):
+            outlines[structure.name] = f"{stem}-{structure.name}.svg"
+            (folder / outlines[structure.name]).write_text(layer, "utf-8")
+    return Pictures(photograph, heat, outlines, describe(found.measurements))
+
+
+def _stem(name: str) -> str:
     """Files are named by a hash, so that no two names clash and none reaches an address."""
-    stem = f"{REPORT_PICTURES}/{hashlib.sha256(name.encode()).hexdigest()[:20]}"
-    photograph = save_picture(folder, f"{stem}.jpg", crop)
-    if heat_map is None:
-        return Pictures(photograph, None)
-    return Pictures(photograph, save_picture(folder, f"{stem}-heat.jpg", draw_heat(crop, heat_map)))
+    return f"{REPORT_PICTURES}/{hashlib.sha256(name.encode()).hexdigest()[:20]}"
 
 
 def draw_heat(crop: Pixels, heat_map: Values) -> Pixels:

@@ -35,19 +35,29 @@ class _Light:
         mirrored = np.asarray(cv2.flip(crop, 1), np.uint8) if random.random() < 0.5 else crop
         angle, zoom, brightness, *tints = random.uniform(-1, 1, 6)
         turn = _turn(crop, angle * self.degrees, 1 + zoom * self.zoom)
-        pixels, mask = _warp(mirrored, retina_mask(mirrored), turn)
+        pixels, mask = warp(mirrored, retina_mask(mirrored), turn)
         gain = (1 + brightness * self.brightness) * (1 + np.array(tints) * self.tint)
         return blank_outside(np.asarray(cv2.transform(pixels, np.diag(gain)), np.uint8), mask)
 
 
 def _as_another_camera(crop: Pixels, random: Generator) -> Pixels:
     pixels, mask = _reframe(crop, random)
-    pixels = _refocus(_recolour(pixels, random), random)
+    return blank_outside(retake(recolour(pixels, random), random), mask)
+
+
+def retake(pixels: Pixels, random: Generator, shrink: float = 1) -> Pixels:
+    """Focus, grain and compression, on a sensor up to `shrink` times as coarse."""
+    side = pixels.shape[:2]
+    if shrink > 1 and random.random() < 0.4:
+        scale = 1 / random.uniform(1, shrink)
+        coarse = (round(side[0] * scale),) * 2
+        small = np.asarray(cv2.resize(pixels, coarse, interpolation=cv2.INTER_AREA), np.uint8)
+        enlarged = cv2.resize(retake(small, random), side, interpolation=cv2.INTER_CUBIC)
+        return np.asarray(enlarged, np.uint8)
+    pixels = _refocus(pixels, random)
     if random.random() < 0.3:
         pixels = _add_grain(pixels, random)
-    if random.random() < 0.2:
-        pixels = _recompress(pixels, random)
-    return blank_outside(pixels, mask)
+    return _recompress(pixels, random) if random.random() < 0.2 else pixels
 
 
 def resave(crop: Pixels, random: Generator) -> Pixels:
@@ -72,7 +82,7 @@ def _reframe(crop: Pixels, random: Generator) -> tuple[Pixels, Pixels]:
     if random.random() < 0.8:
         turn = _turn(crop, random.uniform(0, 360), random.uniform(0.9, 1.12))
         turn[:, 2] += random.uniform(-0.02, 0.02, 2) * size
-        pixels, mask = _warp(np.asarray(pixels, np.uint8), mask, turn)
+        pixels, mask = warp(np.asarray(pixels, np.uint8), mask, turn)
     for sides, chance in ((mask, 0.35), (mask.T, 0.1)):
         if random.random() < chance:
             margin = int(random.uniform(0.02, 0.12) * size)
@@ -84,13 +94,15 @@ def _turn(crop: Pixels, degrees: float, zoom: float) -> NDArray[np.float64]:
     return np.asarray(cv2.getRotationMatrix2D((len(crop) / 2,) * 2, degrees, zoom), np.float64)
 
 
-def _warp(pixels: Pixels, mask: Pixels, turn: NDArray[np.float64]) -> tuple[Pixels, Pixels]:
-    warped = cv2.warpAffine(pixels, turn, mask.shape, flags=cv2.INTER_CUBIC)
-    whole = cv2.warpAffine(mask, turn, mask.shape) == 255
+def warp(
+    pixels: Pixels, mask: Pixels, turn: NDArray[np.float64], size: tuple[int, int] | None = None
+) -> tuple[Pixels, Pixels]:
+    warped = cv2.warpAffine(pixels, turn, size or mask.shape, flags=cv2.INTER_CUBIC)
+    whole = cv2.warpAffine(mask, turn, size or mask.shape) == 255
     return np.asarray(warped, np.uint8), np.asarray(whole, np.uint8) * 255
 
 
-def _recolour(pixels: Pixels, random: Generator) -> Pixels:
+def recolour(pixels: Pixels, random: Generator) -> Pixels:
     """Saturation, then exposure, white balance, gamma and the haze of a cloudy lens."""
     saturation = random.uniform(0.7, 1.25)
     mixed = cv2.transform(pixels, saturation * np.eye(3) + (1 - saturation) * _LUMA)

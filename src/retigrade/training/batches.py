@@ -38,6 +38,9 @@ class Sample:
 
 
 class Crops(Dataset[tuple[Any, Targets]]):
+    validation_batch: int | None = None
+    """Where it is not the recipe's."""
+
     def __init__(self, samples: Sequence[Sample], recipe: Recipe, task: Task) -> None:
         self.samples = samples
         self.recipe = recipe
@@ -53,21 +56,25 @@ class Crops(Dataset[tuple[Any, Targets]]):
                 pixels = resave(pixels, random)
         return self.recipe.preprocessing.prepare(pixels), self.task.targets(sample.example)
 
+    def weights(self) -> NDArray[np.float64]:
+        return sampling_weights([sample.example for sample in self.samples], self.recipe)
+
     def steps_in(self, epochs: float) -> int:
         return math.ceil(epochs * len(self.samples) / self.recipe.batch_size)
 
     def in_order(self) -> DataLoader[Any]:
-        return self._loader([Draw(index) for index in range(len(self.samples))])
+        draws = [Draw(index) for index in range(len(self.samples))]
+        return self._loader(draws, self.validation_batch or self.recipe.batch_size)
 
     def shuffled(self, first_step: int) -> DataLoader[Any]:
         """Augmented batches without end. Each closes with resaved twins of its first pictures."""
-        return self._loader(_Draws(self, first_step))
+        return self._loader(_Draws(self, first_step), self.recipe.batch_size)
 
-    def _loader(self, draws: Any) -> DataLoader[Any]:
+    def _loader(self, draws: Any, batch_size: int) -> DataLoader[Any]:
         on_gpu = torch.cuda.is_available()
         return DataLoader(
             self,
-            batch_size=self.recipe.batch_size,
+            batch_size=batch_size,
             sampler=draws,
             collate_fn=_collate_channels_last,
             num_workers=min(usable_cores() - 1, 12) if on_gpu else usable_cores() // 4,
@@ -82,7 +89,7 @@ class _Draws:
 
     def __iter__(self) -> Iterator[Draw]:
         recipe = self.crops.recipe
-        weights = sampling_weights([sample.example for sample in self.crops.samples], recipe)
+        weights = self.crops.weights()
         distinct = recipe.batch_size - recipe.twins
         first_epoch, skipped = divmod(self.first_step * distinct, len(weights))
         epochs = (epoch_order(weights, recipe.seed, n) for n in itertools.count(first_epoch))

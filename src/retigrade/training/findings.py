@@ -63,6 +63,9 @@ class Findings:
     def answers(self, outputs: Outputs) -> Tensor:
         return outputs["logits"].sigmoid()
 
+    def kept(self, outputs: Outputs, targets: Mapping[str, Tensor]) -> Outputs:
+        return outputs
+
     def merit(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
         has, probabilities = self._memberships(examples), class_probabilities(outputs, self.name)
         ones = once_each(len(examples))

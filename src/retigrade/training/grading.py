@@ -119,6 +119,9 @@ class Grading:
             "rounded_qwk": kappa,
         }
 
+    def kept(self, outputs: Outputs, targets: Mapping[str, Tensor]) -> Outputs:
+        return outputs
+
     def merit(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
         return self.fit(outputs, examples).figures["all"].get("qwk", 0.0)
 

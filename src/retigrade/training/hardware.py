@@ -35,9 +35,8 @@ def keep_freed_memory() -> None:
 def freeze(network: Network, recipe: Recipe) -> None:
     """Fix the parts of a pretrained backbone that cost the most to train and change the least."""
     backbone = network.backbone
-    stages = [
-        s["module"] for s in backbone.feature_info if s["reduction"] <= recipe.freeze_to_stride
-    ]
+    known = getattr(backbone, "feature_info", [])
+    stages = [stage["module"] for stage in known if stage["reduction"] <= recipe.freeze_to_stride]
     if stages:
         pretrained = network.pretrained_modules()
         last = [m for m in backbone.get_submodule(stages[-1]).modules() if m in pretrained][-1]

@@ -114,14 +114,15 @@ class Learner(LightningModule):
         images, targets = batch
         outputs = self.network.forward_outputs(images)
         summed_loss = self.task.loss(outputs, targets).item() * len(images)
-        self._checked.append(({name: part.cpu() for name, part in outputs.items()}, summed_loss))
+        if not all(values.isfinite().all() for values in outputs.values()):
+            raise self._diverged()
+        kept = self.task.kept(outputs, targets)
+        self._checked.append(({name: part.cpu() for name, part in kept.items()}, summed_loss))
 
     def on_validation_epoch_end(self) -> None:
         batches, losses = zip(*self._checked, strict=True)
         self._checked.clear()
         outputs = {name: torch.cat([batch[name] for batch in batches]) for name in batches[0]}
-        if not all(values.isfinite().all() for values in outputs.values()):
-            raise self._diverged()
         examples = [sample.example for sample in self.validation_crops.samples]
         merit = self.task.merit(as_arrays(outputs), examples)
         loss = sum(losses) / len(examples)

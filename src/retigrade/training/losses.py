@@ -10,6 +10,7 @@ _POSITIVE_WEIGHT = 0.48
 _MIN_BASELINE = 0.1  # a kappa can be 0 or less
 _MAX_SHIFT = 0.1
 _MIN_WEIGHT = 0.1
+_DICE_SMOOTHING = 50  # pixels
 
 
 def eml_bce(probabilities: Tensor, targets: Tensor) -> Tensor:
@@ -43,3 +44,9 @@ def shifted_class_weight(
 
 def _relative_gain(previous: float, latest: float) -> float:
     return (latest - previous) / max(abs(previous), _MIN_BASELINE)
+
+
+def soft_dice_loss(probabilities: Tensor, targets: Tensor) -> Tensor:
+    """Over the whole batch, since most patches hold little or none of a lesion."""
+    overlap = 2 * (probabilities * targets).sum() + _DICE_SMOOTHING
+    return 1 - overlap / (probabilities.square().sum() + targets.square().sum() + _DICE_SMOOTHING)

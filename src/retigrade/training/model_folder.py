@@ -74,6 +74,7 @@ def write_model(
         preprocessing=recipe.preprocessing,
         calibration=fitted.calibration,
         youden_thresholds=fitted.youden_thresholds,
+        mask_thresholds=fitted.mask_thresholds,
         training=record,
         figures=fitted.figures,
         checksums={name: checksum(content) for name, content in files.items()},

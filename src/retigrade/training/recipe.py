@@ -38,11 +38,29 @@ class NetworkChoice(BaseModel):
     pretrained: bool = True
 
 
+class PatchSettings(Settings):
+    """How the mask task cuts up its photographs."""
+
+    structures: tuple[str, ...] = ()
+    """By default, all that the data has."""
+    side: int = Field(default=256, ge=32)
+    focus: float = Field(default=0.6, ge=0, le=1)
+    """The share of patches that are placed over a structure."""
+    zoom: tuple[PositiveFloat, PositiveFloat] = (0.8, 1.25)
+    degrees: float = Field(default=180, ge=0, le=180)
+    shrink: float = Field(default=2.5, ge=1, le=8)
+    """Some patches lose detail as if the photograph were up to this many times smaller."""
+    healthy_share: float = Field(default=0.25, ge=0, lt=1)
+    healthy_photographs: NonNegativeInt = 400
+    """The most that are trained on. Validation takes a quarter as many."""
+
+
 class Recipe(Settings):
     task: TaskName | None = None
-    """By default grading, if the data has grades."""
+    """By default, whichever the data is labelled for."""
     network: NetworkChoice = NetworkChoice()
     preprocessing: Preprocessing = Preprocessing()
+    patches: PatchSettings = PatchSettings()
 
     epochs: PositiveFloat = 20
     steps: PositiveInt | None = None
@@ -79,6 +97,8 @@ class Recipe(Settings):
     class_loss_weight: NonNegativeFloat = 0.5
     score_loss_weight: NonNegativeFloat = 1.0
     dme_loss_weight: NonNegativeFloat = 0.25
+    dice_loss_weight: NonNegativeFloat = 0.5
+    """For masks, beside cross-entropy."""
     twin_loss_weight: NonNegativeFloat = 0.0
     """For the gap between the results for a picture and for a resaved copy of it."""
     dynamic_weighting: NonNegativeFloat = 0.0
@@ -113,6 +133,12 @@ class Recipe(Settings):
                 )
             if self.keep_best == "loss":
                 raise ValueError("dynamic_weighting changes the loss, so keep_best must be merit")
+        return self
+
+    @model_validator(mode="after")
+    def _suits_masks(self) -> Self:
+        if self.task == "masks" and (self.twins or self.preprocessing.enhancement == "clahe"):
+            raise ValueError("patches for masks take neither twin_loss_weight nor clahe")
         return self
 
     def with_network(self, options: dict[str, Any]) -> Self:

@@ -6,14 +6,15 @@ import torch
 from rich.console import Console
 
 from retigrade.datasets.dataset import DataSet
+from retigrade.datasets.example import Example
 from retigrade.networks.layers.linear_head import LinearHead
-from retigrade.training.batches import Crops
 from retigrade.training.findings import Findings
 from retigrade.training.grading import Grading
 from retigrade.training.loop import Learner, RunState, fit
+from retigrade.training.masks import Masks
 from retigrade.training.progress import TrainingProgress
 from retigrade.training.recipe import Recipe
-from retigrade.training.samples import crop_all, validation_within_budget
+from retigrade.training.samples import crop_all, drawn_and_healthy, validation_within_budget
 from retigrade.training.schedule import Schedule
 from retigrade.training.stages import prepare
 from retigrade.training.starting_point import starting_point
@@ -34,13 +35,8 @@ class Run:
         check_budget: float = 1,
     ) -> None:
         torch.manual_seed(recipe.seed)
-        task_name = recipe.task or dataset.task
-        self.examples = dataset.split("train", task_name)
-        self.held_out = validation_within_budget(
-            dataset.split("val", task_name), seconds and seconds * check_budget
-        )
-        self.task: Task = (
-            Grading(recipe) if task_name == "grading" else Findings.common_in(self.examples, recipe)
+        self.task, self.examples, self.held_out = _task_and_examples(
+            dataset, recipe, seconds and seconds * check_budget
         )
         self.task.require_variety(self.examples, "training")
         self.task.require_variety(self.held_out, "validation")
@@ -48,9 +44,8 @@ class Run:
             recipe, self.task, self.examples, start_from
         )
         self.recipe = recipe
-        size = recipe.preprocessing.size
-        self.training = Crops(crop_all(self.examples, size, console), recipe, self.task)
-        self.validation = Crops(crop_all(self.held_out, size, console), recipe, self.task)
+        self.training = crop_all(self.examples, recipe, self.task, console)
+        self.validation = crop_all(self.held_out, recipe, self.task, console)
         self.schedule = Schedule(
             steps=recipe.steps or self.training.steps_in(recipe.epochs),
             seconds=seconds,
@@ -77,3 +72,19 @@ class Run:
             learner = Learner(self.network, self.training, self.validation, self.schedule, progress)
             learner.state.preparation_seconds = preparation_seconds
             return fit(learner, checkpoint)
+
+
+def _task_and_examples(
+    dataset: DataSet, recipe: Recipe, seconds: float | None
+) -> tuple[Task, list[Example], list[Example]]:
+    name = recipe.task or dataset.task
+    training, validation = dataset.split("train", name), dataset.split("val", name)
+    if name == "masks":
+        masks, healthy = Masks.drawn_in(training, recipe), recipe.patches.healthy_photographs
+        return (
+            masks,
+            drawn_and_healthy(training, masks.class_names, healthy),
+            drawn_and_healthy(validation, masks.class_names, healthy // 4),
+        )
+    task = Grading(recipe) if name == "grading" else Findings.common_in(training, recipe)
+    return task, training, validation_within_budget(validation, seconds)

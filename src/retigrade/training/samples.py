@@ -1,15 +1,21 @@
 """Choose the examples that a run uses, and see that each has its crop in the cache."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain, zip_longest
 
 import numpy as np
 from rich.console import Console
 
 from retigrade.datasets.crop_cache import CropCache
 from retigrade.datasets.example import Example
+from retigrade.datasets.patch_cache import PatchCache
 from retigrade.jobs.progress import tallied
 from retigrade.parallel import map_in_order
-from retigrade.training.batches import Sample
+from retigrade.training.batches import Crops, Sample
+from retigrade.training.patches import Patches
+from retigrade.training.recipe import Recipe
+from retigrade.training.task import Task
 
 _VALIDATION_PER_SECOND = 2  # of a time budget
 _MIN_VALIDATION = 200
@@ -24,7 +30,28 @@ def validation_within_budget(examples: list[Example], seconds: float | None) -> 
     return [examples[index] for index in sorted(kept)]
 
 
-def crop_all(examples: Sequence[Example], size: int, console: Console) -> list[Sample]:
-    cache = CropCache(size)
-    samples = map_in_order(lambda example: Sample(example, cache.store(example.path)), examples)
-    return list(tallied(samples, "Cropping", len(examples), console))
+def drawn_and_healthy(
+    examples: Sequence[Example], structures: Sequence[str], most_healthy: int
+) -> list[Example]:
+    """Every photograph with one of the masks, and a fixed part of the healthy, evenly by source."""
+    drawn = [example for example in examples if example.drawn.intersection(structures)]
+    healthy = defaultdict(list)
+    for index in np.random.default_rng(0).permutation(len(examples)):
+        example = examples[index]
+        if example.drawn.isdisjoint(structures) and any(map(example.knows, structures)):
+            healthy[example.source].append(example)
+    in_turn = filter(None, chain.from_iterable(zip_longest(*healthy.values())))
+    return [*drawn, *list(in_turn)[:most_healthy]]
+
+
+def crop_all(examples: Sequence[Example], recipe: Recipe, task: Task, console: Console) -> Crops:
+    size = recipe.preprocessing.size
+
+    def sample(example: Example) -> Sample:
+        if task.name == "masks":
+            return Sample(example, PatchCache(size, task.class_names).store(example))
+        return Sample(example, crops.store(example.path))
+
+    crops = CropCache(size)
+    samples = list(tallied(map_in_order(sample, examples), "Cropping", len(examples), console))
+    return (Patches if task.name == "masks" else Crops)(samples, recipe, task)

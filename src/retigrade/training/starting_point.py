@@ -22,8 +22,11 @@ def starting_point(
     """The network, the recipe as it now describes that network, and any model that it came from."""
     parent = None
     if start_from is None:
-        sized = recipe.network.model_dump() | {"num_classes": len(task.class_names)}
-        recipe = _without_untaught(recipe.with_network(sized), task.taught_outputs(examples))
+        recipe = (
+            _for_masks(recipe, task)
+            if task.name == "masks"
+            else _for_classes(recipe, task, examples)
+        )
         network = create_network(**recipe.network.model_dump())
     else:
         network, parent = load_network(start_from)
@@ -36,11 +39,27 @@ def starting_point(
     return network, recipe, parent
 
 
-def _without_untaught(recipe: Recipe, taught: set[str]) -> Recipe:
+def _for_masks(recipe: Recipe, task: Task) -> Recipe:
+    options = full_options(recipe.network.name)
+    if "masks" not in options:
+        raise RetigradeError(
+            f"the network {recipe.network.name} draws no masks; use --recipe lesions, vessels, "
+            "landmarks or masks"
+        )
+    sized: dict[str, object] = {"masks": len(task.class_names)} | (
+        {"outputs": []} if "outputs" in options else {}
+    )
+    return recipe.with_network(recipe.network.model_dump() | sized)
+
+
+def _for_classes(recipe: Recipe, task: Task, examples: Sequence[Example]) -> Recipe:
     """An output that nothing teaches would be noise that screening takes for a finding."""
+    if "outputs" not in full_options(recipe.network.name):
+        raise RetigradeError(f"the network {recipe.network.name} only draws masks; set task=masks")
     given = recipe.network.model_dump()
-    options = full_options(**given)
-    if options.get("masks") and "masks" not in taught:
+    given["num_classes"] = len(task.class_names)
+    options, taught = full_options(**given), task.taught_outputs(examples)
+    if options.get("masks"):
         raise RetigradeError("these labels cannot teach masks; set masks=0")
     asked = options["outputs"]
     if not isinstance(asked, list | tuple):
@@ -48,7 +67,7 @@ def _without_untaught(recipe: Recipe, taught: set[str]) -> Recipe:
     untaught = [name for name in ALL_OUTPUTS if name not in taught]
     kept = [name for name in asked if name not in untaught]
     if len(kept) == len(asked):
-        return recipe
+        return recipe.with_network(given)
     if not {"logits", "score"} & set(map(str, kept)):
         raise RetigradeError("the loss weights leave none of the network's grade outputs to learn")
     return recipe.with_network(given | {"outputs": kept})

@@ -1,16 +1,17 @@
 """What the training loop needs to know about the thing being learned."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
+from numpy.typing import NDArray
 from torch import Tensor
 
 from retigrade.datasets.example import Example
-from retigrade.models.calibration import Calibration, RawOutputs, TaskName, Values
+from retigrade.models.calibration import Calibration, MaskThreshold, RawOutputs, TaskName
 from retigrade.networks import Outputs
 
-Targets = Mapping[str, int | Values]
+Targets = Mapping[str, int | NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Fitted:
     calibration: Calibration | None
     youden_thresholds: dict[str, float]
     figures: dict[str, dict[str, float]]
+    mask_thresholds: dict[str, MaskThreshold] = field(default_factory=dict)
 
 
 class Task(Protocol):
@@ -45,6 +47,9 @@ class Task(Protocol):
 
     def answers(self, outputs: Outputs) -> Tensor:
         """What must not change when a photograph is resaved, with the batch on the first axis."""
+
+    def kept(self, outputs: Outputs, targets: Mapping[str, Tensor]) -> Outputs:
+        """What the methods below need of a validation batch's outputs."""
 
     def merit(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
         """How good the outputs for the validation examples are. Higher is better."""

@@ -20,8 +20,8 @@ def decode(coordinate: float, distribution: BaseDistribution) -> Any:
     assert isinstance(distribution, FloatDistribution | IntDistribution)
     start, end = _span(distribution)
     value = start + share * (end - start)
-    if distribution.log:
-        value = math.exp(value)
+    # Rounded, so that a value comes back from `encode` as it was, and a repeat is seen as one.
+    value = float(f"{math.exp(value) if distribution.log else value:.12g}")
     if step := distribution.step:
         value = distribution.low + round((value - distribution.low) / step) * step
     return min(max(value, distribution.low), distribution.high)

@@ -13,7 +13,7 @@ from optuna.trial import TrialState
 from retigrade.evaluation.plots import new_axes, save_figure
 from retigrade.reports.columns import Cell
 from retigrade.reports.csv_tables import write_rows
-from retigrade.reports.output_folder import replacing_results
+from retigrade.reports.output_folder import adding_results
 from retigrade.training.recipe import Recipe
 from retigrade.tuning.samplers import CANDIDATE, evaluation_number
 
@@ -61,7 +61,7 @@ def best_of(results: list[Result]) -> Result | None:
 
 
 def write_results(results: list[Result], recipe: Recipe, folder: Path) -> None:
-    with replacing_results(folder, (TRIALS_FILE, PLOT_FILE, BEST_FILE)) as staging:
+    with adding_results(folder, (TRIALS_FILE, PLOT_FILE, BEST_FILE), "tune") as staging:
         if results:
             write_rows(staging / TRIALS_FILE, (_row(result, recipe) for result in results))
         if best := best_of(results):

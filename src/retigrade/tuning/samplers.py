@@ -24,6 +24,7 @@ CANDIDATE = "candidate"
 
 _RETRIED = "failed_trial"  # Optuna's attribute on a trial that repeats an interrupted one
 _REDRAWS = 20
+_NUDGE = 0.05
 
 
 class PopulationSampler(BaseSampler):
@@ -52,9 +53,13 @@ class PopulationSampler(BaseSampler):
         optimiser = self._rebuild(trials, study.direction)
         tried = [other.params for other in trials]
         # A child may be its parent's clone, and no trial is worth running twice.
-        for redraw in range(_REDRAWS):
-            candidate = optimiser.ask(evaluation_number(trial, trials), redraw)
-            point = candidate.point.tolist()
+        number = evaluation_number(trial, trials)
+        for redraw in range(2 * _REDRAWS):
+            candidate = optimiser.ask(number, redraw)
+            # A member that has come to rest has no other move, so it is nudged.
+            spread = _NUDGE * max(redraw - _REDRAWS, 0)
+            nudge = np.random.default_rng([number, redraw]).normal(0, spread, len(self._space))
+            point = (candidate.point + nudge).clip(-1, 1).tolist()
             values = dict(zip(self._space, map(decode, point, self._space.values()), strict=True))
             if values not in tried:
                 break

@@ -80,8 +80,9 @@ class Search:
 
     def identity(self) -> dict[str, object]:
         """What makes trials comparable. It names no path, so machines may keep data anywhere."""
+        recipe = self.recipe.model_dump(exclude_defaults=True)
         return {
-            "recipe": checksum(self.recipe.to_toml().encode()),
+            "recipe": checksum(repr((recipe, self.recipe.search)).encode()),
             "data set": checksum(repr(self.dataset.labels("train", "val")).encode()),
             "optimiser": self.optimiser,
             "population": self.population,

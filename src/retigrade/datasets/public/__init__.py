@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from retigrade.datasets.example import Example
-from retigrade.datasets.public import findings, graded
+from retigrade.datasets.public import findings, graded, outlined
 from retigrade.datasets.public.download import Download
 from retigrade.errors import RetigradeError
 
@@ -17,12 +17,20 @@ _READERS = {
     "ODIR": findings.odir,
     "RFMiD": findings.rfmid,
 }
+_MASK_READERS = {
+    "CHASE_DB1": outlined.chase,
+    "DDR": outlined.ddr,
+    "DRIVE": outlined.drive,
+    "IDRiD": outlined.idrid,
+    "STARE": outlined.stare,
+}
 
 
-def read_public_set(folder: Path) -> tuple[str, list[Example]] | None:
-    """The set's name and examples, if the folder holds the label files of one."""
+def read_public_set(folder: Path, *, masks: bool = False) -> tuple[str, list[Example]] | None:
+    """The set's name and examples, if the folder holds the label files, or the masks, of one."""
     download = Download(folder)
-    found = {name: examples for name, read in _READERS.items() if (examples := [*read(download)])}
+    readers = _MASK_READERS if masks else _READERS
+    found = {name: examples for name, read in readers.items() if (examples := [*read(download)])}
     if len(found) > 1:
         raise RetigradeError(f"{folder} holds {', '.join(found)}; give one's folder, or a table")
     return next(iter(found.items()), None)

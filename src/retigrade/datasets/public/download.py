@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -37,12 +37,30 @@ class Download:
             with suppress(NoHeaderError):
                 yield from read_table(path, columns, required or list(columns))
 
-    def photograph(self, name: str, split: Split | None = None) -> Path:
+    def pictures(self, stem: str) -> Iterator[tuple[Path, re.Match[str]]]:
+        """The pictures whose name, less its extension, fits a regular expression."""
+        for name, paths in self._photographs.items():
+            if match := re.fullmatch(stem, name):
+                yield from ((path, match) for path in paths)
+
+    def photograph(
+        self,
+        name: str,
+        split: Split | None = None,
+        *,
+        near: Path | None = None,
+        other_than: Collection[Path] = (),
+    ) -> Path:
         """The file that a label names. Some sets use a name once in each split, and there a
-        photograph is for training unless its folder says otherwise."""
-        matches = self._photographs.get(Path(name).stem.casefold(), [])
+        photograph is for training unless its folder says otherwise. Where it is in several of a
+        set's parts, the one nearest to the label's file counts."""
+        named = self._photographs.get(Path(name).stem.casefold(), [])
+        matches = [path for path in named if path not in other_than]
         if split:
             matches = [path for path in matches if (self.split_of(path) or "train") == split]
+        if near and len(matches) > 1:
+            shared = {path: len(set(path.parents) & set(near.parents)) for path in matches}
+            matches = [path for path in matches if shared[path] == max(shared.values())]
         if len(matches) > 1:  # the copy of ODIR on Kaggle holds shrunken copies too
             matches = [path for path in matches if "preprocessed" not in path.parent.name]
         if len(matches) > 1:

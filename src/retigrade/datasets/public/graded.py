@@ -58,7 +58,8 @@ def idrid(download: Download) -> Iterator[Example]:
     for row in download.rows(r".*IDRiD.*Labels\.csv", **headings):
         split = download.split_of(row.table)
         dme = row.choice("risk", _EXUDATES_PRESENT, "0, 1 or 2")
-        yield Example(download.photograph(row["image"], split), grade_in(row), dme, split=split)
+        path = download.photograph(row["image"], split, near=row.table)
+        yield Example(path, grade_in(row), dme, split=split)
 
 
 def messidor2(download: Download) -> Iterator[Example]:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from retigrade.networks.layers.mask_logits import mask_logits
 from retigrade.networks.vcanet.blocks import Blocks
 
 _DILATIONS = (1, 1, 2, 2)
@@ -50,5 +51,5 @@ def mask_decoder(inputs: int, masks: int, blocks: Blocks) -> nn.Module:
         blocks.conv(inputs, first, 3),
         nn.Upsample(scale_factor=2, mode="bilinear"),
         blocks.conv(first, second, 3),
-        nn.Conv2d(second, masks, 1),
+        mask_logits(second, masks, 1),
     )

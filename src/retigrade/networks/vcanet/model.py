@@ -12,7 +12,7 @@ from retigrade.networks.backbones import create_backbone, take_stem
 from retigrade.networks.layers.fade import Fade
 from retigrade.networks.layers.linear_head import LinearHead
 from retigrade.networks.layers.pooling import global_average
-from retigrade.networks.network import Network
+from retigrade.networks.network import MaskNetwork, Network
 from retigrade.networks.options import DropRate
 from retigrade.networks.outputs import OutputLayout, OutputNames, Outputs
 from retigrade.networks.sizes import require_multiple
@@ -70,6 +70,23 @@ class VCANet(Network):
         return torch.cat([last, global_average(v4).expand(-1, -1, *last.shape[2:])], dim=1), cortex
 
 
+class VCANetMasks(MaskNetwork):
+    """For masks alone, which do not pass through the back end."""
+
+    def __init__(self, areas: tuple[V1, nn.Module, nn.Module, IT | None], masks: nn.Module) -> None:
+        super().__init__()
+        self.v1, self.v2, self.v4, self.it = areas
+        self.masks = masks
+        self.backbone = nn.Identity()
+
+    def forward(self, images: Tensor) -> Tensor:
+        require_multiple(images, 16, "VCANet")
+        assert self.it is not None
+        v2 = self.v2(v1 := self.v1(images))
+        logits: Tensor = self.masks(self.it(v1, v2, self.v4(v2)))
+        return logits.float()
+
+
 def vcanet(
     backbone: str = "resnet18.a1_in1k",
     pretrained: bool = False,
@@ -91,7 +108,7 @@ def vcanet(
     hidden: NonNegativeInt = 156,
     dropout: DropRate = 0.1,
     attention_dropout: DropRate = 0.1,
-) -> VCANet:
+) -> VCANet | VCANetMasks:
     """`width` scales every area but the outputs of V1 and IT, which the back end fixes."""
     if masks and not it:
         raise RetigradeError("VCANet's masks come from IT, so they need it=true")
@@ -110,6 +127,8 @@ def vcanet(
         else blocks.conv(middle, late, 1, stride=2),
         IT((early, middle, late), it_depth, blocks) if it else None,
     )
+    if masks and not outputs:
+        return VCANetMasks(areas, mask_decoder(early, masks, blocks))
     head = LinearHead(
         trunk.num_features + late, OutputLayout(num_classes, outputs), hidden, dropout
     )

@@ -1,0 +1,1 @@
+"""Masks against drawn ones: figures, thresholds and the report."""

@@ -1,0 +1,1 @@
+"""Photographs become masks, landmarks and measurements."""

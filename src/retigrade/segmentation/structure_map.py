@@ -1,0 +1,82 @@
+"""A model's logits for one structure, and the mask or point that they give."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from retigrade.models.calibration import MaskThreshold, Values, sigmoid
+from retigrade.photos.crop import Crop
+from retigrade.photos.masks import out_of_crop
+from retigrade.photos.photograph import Pixels
+from retigrade.structures import FOVEA, OPTIC_DISC
+
+_NEVER = -16.0  # the logit outside the crop
+_GREY_PER_LOGIT = 10
+_FOVEA_SEEN = 0.2  # the probability below which it is taken to be out of view
+
+
+@dataclass(frozen=True)
+class StructureMap:
+    name: str
+    crop: Crop
+    logits: Values
+    threshold: MaskThreshold
+
+    @cached_property
+    def in_crop(self) -> Pixels:
+        """The mask at the model's size, as 0 or 1."""
+        above = np.asarray(self.logits >= self.threshold.edge).view(np.uint8)
+        if self.name == OPTIC_DISC:  # there is one, and it has no holes
+            hull = np.zeros_like(above)
+            if above.any():
+                outline = cv2.convexHull(cv2.findNonZero(self._strongest(above).view(np.uint8)))
+                cv2.fillConvexPoly(hull, outline, 1)
+            return hull
+        if self.threshold.peak == self.threshold.edge:
+            return above
+        count, labels = cv2.connectedComponents(above)
+        regions, kept = np.asarray(labels, np.int32), np.zeros(count, np.uint8)
+        kept[regions[self.logits >= self.threshold.peak]] = 1
+        return np.asarray(kept[regions])
+
+    @cached_property
+    def mask(self) -> Pixels:
+        """At the photograph's own size, as 0 or 255. Enlarging the logits keeps edges smooth."""
+        inside = self.in_crop.view(bool)
+        if not inside.any():
+            return np.zeros(self.crop.original_size[::-1], np.uint8)
+        grey = ((self.logits - self.threshold.edge) * _GREY_PER_LOGIT + 128).clip(0, 255)
+        levels = grey.astype(np.uint8)
+        overruled = (levels > 127) != inside
+        levels[overruled] = np.where(inside[overruled], 128 + _GREY_PER_LOGIT, 0)
+        enlarged = out_of_crop(levels, self.crop, 0)
+        return np.asarray(
+            cv2.threshold(enlarged, 127, 255, cv2.THRESH_BINARY, enlarged)[1], np.uint8
+        )
+
+    def full_logits(self) -> Values:
+        return out_of_crop(self.logits, self.crop, _NEVER)
+
+    def probabilities(self) -> Pixels:
+        """At the photograph's own size, from 0 to 255."""
+        return out_of_crop(np.rint(255 * sigmoid(self.logits)).astype(np.uint8), self.crop, 0)
+
+    @cached_property
+    def point(self) -> tuple[float, float] | None:
+        """The middle of the strongest region, in the photograph's own pixels."""
+        assert self.name == FOVEA
+        chances = sigmoid(self.logits)
+        if chances.max() < _FOVEA_SEEN:
+            return None
+        region = self._strongest(np.asarray(chances >= chances.max() / 2).view(np.uint8))
+        middle = np.average(np.argwhere(region)[:, ::-1] + 0.5, axis=0, weights=chances[region])
+        x, y = self.crop.to_original(middle).tolist()
+        return x, y
+
+    def _strongest(self, above: Pixels) -> NDArray[np.bool_]:
+        regions = cv2.connectedComponents(above)[1]
+        masses = np.bincount(regions.ravel(), (sigmoid(self.logits) * above).ravel())
+        return np.asarray(regions == masses.argmax())
