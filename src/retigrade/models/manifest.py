@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -102,3 +103,11 @@ def read_fingerprints(folder: Path, manifest: Manifest) -> dict[str, bytes]:
     return {
         split: read_verified(folder, manifest, name) for split, name in FINGERPRINT_FILES.items()
     }
+
+
+def write_model_files(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> None:
+    """The manifest comes last, so that a folder that has one is whole."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / Path(name).name).write_bytes(content)
+    (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")

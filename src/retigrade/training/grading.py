@@ -11,9 +11,10 @@ from torch.nn import functional
 from retigrade.datasets.example import Example
 from retigrade.errors import RetigradeError
 from retigrade.evaluation.fitting import UNKNOWN, fit_calibration, fit_youden
-from retigrade.evaluation.metrics import Grades, agreement, detection, once_each, ranking
+from retigrade.evaluation.grade_figures import grade_figures, known, oedema_labels
+from retigrade.evaluation.metrics import agreement, once_each
 from retigrade.grades import GRADE_COUNT, GRADE_NAMES, REFERABLE_GRADE
-from retigrade.models.calibration import RawOutputs, TaskName, Values, class_probabilities, severity
+from retigrade.models.calibration import RawOutputs, TaskName, class_probabilities, severity
 from retigrade.networks import Outputs
 from retigrade.training.losses import eml_bce, shifted_class_weight
 from retigrade.training.recipe import Recipe
@@ -44,10 +45,7 @@ class Grading:
             lowest = highest = example.grade
         else:  # oedema comes with exudates, which are more than mild disease
             lowest, highest = REFERABLE_GRADE if example.dme else 0, GRADE_COUNT - 1
-        dme = example.dme
-        if dme is None and highest < REFERABLE_GRADE:
-            dme = False
-        return {"lowest": lowest, "highest": highest, "dme": UNKNOWN if dme is None else int(dme)}
+        return {"lowest": lowest, "highest": highest, "dme": int(oedema_labels([example])[0])}
 
     def taught_outputs(self, examples: Sequence[Example]) -> set[str]:
         has_dme = {0, 1} <= {self.targets(example)["dme"] for example in examples}
@@ -97,7 +95,7 @@ class Grading:
         """Judge the logits by accuracy and the score by kappa, and shift the weights."""
         if not self.recipe.dynamic_weighting or "score" not in outputs:
             return
-        truth = _known([example.grade for example in examples])
+        truth = known([example.grade for example in examples])
         graded = truth != UNKNOWN
         accuracy = float(np.mean(outputs["logits"].argmax(1)[graded] == truth[graded]))
         rounded = np.digitize(outputs["score"][graded], np.arange(GRADE_COUNT - 1) + 0.5)
@@ -127,14 +125,12 @@ class Grading:
 
     def error(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
         """The score's mean squared distance from the grade, which is what QWK weighs."""
-        truth = _known([example.grade for example in examples])
+        truth = known([example.grade for example in examples])
         return float(np.mean((severity(outputs) - truth)[truth != UNKNOWN] ** 2))
 
     def fit(self, outputs: RawOutputs, examples: Sequence[Example]) -> Fitted:
-        truth, scores = _known([example.grade for example in examples]), severity(outputs)
-        # Eyes too mild for oedema count here too; the labelled ones alone are mostly diseased.
-        dme = np.array([self.targets(example)["dme"] for example in examples])
-        calibration = fit_calibration(outputs, truth, dme)
+        truth, scores = known([example.grade for example in examples]), severity(outputs)
+        calibration = fit_calibration(outputs, truth, oedema_labels(examples))
         graded = truth != UNKNOWN
         has = np.eye(GRADE_COUNT, dtype=bool)[truth[graded]]
         youden = fit_youden(GRADE_NAMES, has, class_probabilities(outputs, self.name)[graded])
@@ -145,26 +141,7 @@ class Grading:
             if source
         }
         figures = {
-            name: _figures(truth[part], calibration.grades(scores[part]), scores[part])
+            name: grade_figures(truth[part], calibration.grades(scores[part]), scores[part])
             for name, part in parts.items()
         }
         return Fitted(calibration, youden, figures)
-
-
-def _figures(truth: Grades, predicted: Grades, scores: Values) -> dict[str, float]:
-    """Those that these labels leave undefined are left out."""
-    ones, referable = once_each(len(truth)), truth >= REFERABLE_GRADE
-    found = detection(referable, predicted >= REFERABLE_GRADE, ones)
-    figures = agreement(truth, predicted, ones) | {
-        "sensitivity": found["sensitivity"],
-        "specificity": found["specificity"],
-        "roc_area": ranking(referable, scores, ones)["roc_area"],
-    }
-    defined = {
-        name: round(float(row[0]), 4) for name, row in figures.items() if np.isfinite(row[0])
-    }
-    return {"n": len(truth), **defined}
-
-
-def _known(labels: Sequence[int | None]) -> Grades:
-    return np.array([UNKNOWN if label is None else int(label) for label in labels])

@@ -17,6 +17,7 @@ from retigrade.models.manifest import (
     model_folder,
     read_manifest,
     read_verified,
+    write_model_files,
 )
 from retigrade.networks import Network, create_network
 from retigrade.training.batches import Crops, Draw
@@ -52,7 +53,6 @@ def write_model(
     record: TrainingRecord,
     seen: Mapping[str, bytes],
 ) -> Manifest:
-    """The manifest comes last, so that a folder that has one is whole."""
     recipe, task = validation.recipe, validation.task
     # Every option is spelled out, so that the folder does not depend on tomorrow's defaults.
     arguments = recipe.network_arguments()
@@ -79,7 +79,5 @@ def write_model(
         figures=fitted.figures,
         checksums={name: checksum(content) for name, content in files.items()},
     )
-    for name, content in (files | history_files(state.history)).items():
-        (folder / name).write_bytes(content)
-    (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
+    write_model_files(folder, manifest, files | history_files(state.history))
     return manifest

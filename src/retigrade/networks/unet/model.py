@@ -34,7 +34,7 @@ class UNet(MaskNetwork):
 
 
 def unet(
-    backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k",
+    backbone: str = "mobilenetv2_100.ra_in1k",
     pretrained: bool = False,
     masks: PositiveInt = 1,
     depth: Annotated[int, Field(ge=2, le=5)] = 4,
