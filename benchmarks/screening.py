@@ -2,37 +2,22 @@
 
     python benchmarks/screening.py FOLDER [--repeats 3]
 
-The floor only decodes each file at reduced scale, resizes it and runs the model. It needs a
-Unix system, for the peak memory of a process.
+The floor only decodes each file at reduced scale, resizes it and runs the model.
 """
 
 import argparse
-import os
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from timing import command, measure
 
 from retigrade import Screener
 from retigrade.models.manifest import GRAPH_FILE, SHIPPED_GRADER
 from retigrade.models.runtime import Graph
 from retigrade.parallel import map_in_order, usable_cores
 from retigrade.photos.discovery import find_photographs
-
-
-def command(*arguments: object) -> float:
-    """Run a whole process from a cold start, and give its peak memory in MB."""
-    line = [sys.executable, "-m", "retigrade", *map(str, arguments)]
-    _, status, usage = os.wait4(subprocess.Popen(line, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(line)}")
-    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def screen(path: Path, evidence: str) -> float:
@@ -51,16 +36,6 @@ def floor(files: list[Path]) -> None:
         return graph.run(np.asarray(resized, np.float32).transpose(2, 0, 1) / 255)
 
     list(map_in_order(run, files))
-
-
-def measure(work: Callable[[], object], repeats: int) -> tuple[float, str]:
-    """The median seconds, and the peak memory if the work reports one."""
-    seconds = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - started)
-    return statistics.median(seconds), f"{result:.0f} MB" if isinstance(result, float) else ""
 
 
 def main() -> None:

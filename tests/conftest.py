@@ -15,6 +15,7 @@ settings.register_profile("quick", derandomize=True, max_examples=60, deadline=N
 settings.load_profile("quick")
 
 collect_ignore = [] if find_spec("torch") else ["networks", "training", "tuning", "studies"]
+collect_ignore += [] if find_spec("highdicom") else ["clinic"]
 
 
 @pytest.fixture(scope="session", autouse=True)

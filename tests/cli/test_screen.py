@@ -74,7 +74,9 @@ def test_the_page_is_offline_and_no_picture_overwrites_another(results, screener
     assert screener.grader.manifest.title in page
     assert not re.search(r"https?:|<script|@import|url\(", page)
     pictures = set(re.findall(r'<img[^>]* src="([^"]+)"', page))
-    assert len(pictures) == 7 + 3  # each decoded photograph, and each referred one's heat map
+    # Each decoded photograph, and each referred one's heat map and outlines.
+    endings = (".jpg", "-heat.png", "-haemorrhages.svg")
+    assert [sum(name.endswith(ending) for name in pictures) for ending in endings] == [7, 3, 3]
     assert all((results / picture).is_file() for picture in pictures)
 
 
@@ -88,7 +90,7 @@ def test_evidence_changes_pictures_only(results, clinic, tmp_path, evidence, pic
     retigrade("screen", clinic, "-o", tmp_path, "--evidence", evidence)
     for table in ("images.csv", "patients.csv"):
         assert (tmp_path / table).read_bytes() == (results / table).read_bytes()
-    assert len(list(tmp_path.rglob("*.jpg"))) == pictures
+    assert len([*tmp_path.rglob("*.jpg"), *tmp_path.rglob("*-heat.png")]) == pictures
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems forbid such names")

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from retigrade import __version__
+from retigrade.cli.calibrate import calibrate
 from retigrade.cli.demo import demo
 from retigrade.cli.evaluate import evaluate
 from retigrade.cli.experiment import experiment
@@ -15,25 +16,33 @@ from retigrade.cli.explain import explain
 from retigrade.cli.inspect import inspect
 from retigrade.cli.screen import screen
 from retigrade.cli.segment import segment
+from retigrade.cli.serve import serve
 from retigrade.cli.train import train
 from retigrade.cli.tune import tune
 from retigrade.errors import RetigradeError
 
-_TRAINING_LIBRARIES = [
-    "torch",
-    "timm",
-    "lightning",
-    "safetensors",
-    "onnx",
-    "onnxscript",
-    "optuna",
-    "sqlalchemy",
-    "filelock",
-    "tomli_w",
-]
+_EXTRAS = {  # by the libraries that each brings
+    "torch timm lightning safetensors onnx onnxscript optuna tomli_w": ("PyTorch", "train"),
+    "fastapi uvicorn sqlalchemy alembic filelock highdicom pynetdicom reportlab": (
+        "the clinic's libraries",
+        "clinic",
+    ),
+}
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, screen, segment, inspect, train, evaluate, explain, tune, experiment):
+for command in (
+    demo,
+    screen,
+    segment,
+    serve,
+    inspect,
+    calibrate,
+    train,
+    evaluate,
+    explain,
+    tune,
+    experiment,
+):
     app.command()(command)
 
 
@@ -62,6 +71,10 @@ def main() -> None:
     except (RetigradeError, OSError) as error:
         sys.exit(f"Error: {error}")
     except ModuleNotFoundError as error:
-        if error.name not in _TRAINING_LIBRARIES:
-            raise
-        sys.exit('Error: this needs PyTorch. In the retigrade folder, run: pip install ".[train]"')
+        for libraries, (needed, extra) in _EXTRAS.items():
+            if error.name in libraries.split():
+                sys.exit(
+                    f"Error: this needs {needed}. "
+                    f'In the retigrade folder, run: pip install ".[{extra}]"'
+                )
+        raise

@@ -4,16 +4,23 @@ from typing import Annotated, Literal
 
 import typer
 
-from retigrade.cli.shared import Model, Photographs, Results, by_status, console, counted, listed
+from retigrade.cli.shared import (
+    Model,
+    Photographs,
+    Policy,
+    Results,
+    by_status,
+    console,
+    counted,
+    listed,
+)
 
 
 def screen(
     paths: Photographs,
     output: Results,
     model: Model = "default",
-    policy: Annotated[
-        str, typer.Option(help="The referral policy: ico-high, ico-low or a TOML file.")
-    ] = "ico-high",
+    policy: Policy = "ico-high",
     patients: Annotated[
         Path | None, typer.Option(help="A table of path, patient, eye, visit and absent.")
     ] = None,
@@ -24,7 +31,9 @@ def screen(
         Literal["none", "referred", "all"],
         typer.Option(help="Which photographs get outlines and a heat map. With none, no pictures."),
     ] = "referred",
-    formats: Annotated[list[str] | None, typer.Option("--format", help="Also write: xlsx.")] = None,
+    formats: Annotated[
+        list[str] | None, typer.Option("--format", help="Also write: xlsx, pdf, fhir, dicom.")
+    ] = None,
 ) -> None:
     """Grade photographs, and say who needs a specialist and what to retake."""
     from retigrade.jobs.screen import screen_to_folder

@@ -15,6 +15,7 @@ Data = Annotated[
 ]
 Photographs = Annotated[list[Path], typer.Argument(help="Photographs, or folders of them.")]
 Model = Annotated[str, typer.Option(help="A model folder, or 'default' for the shipped model.")]
+Policy = Annotated[str, typer.Option(help="The referral policy: ico-high, ico-low or a TOML file.")]
 Results = Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")]
 
 Masks = Annotated[

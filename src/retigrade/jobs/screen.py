@@ -10,6 +10,7 @@ from retigrade.errors import RetigradeError
 from retigrade.jobs.progress import tallied
 from retigrade.parallel import map_in_order
 from retigrade.photos.crop import crops_of
+from retigrade.reports.case_files import CASE_FORMATS, require_libraries, write_case_files
 from retigrade.reports.csv_tables import write_csv
 from retigrade.reports.outlines import COLOURS
 from retigrade.reports.output_folder import replacing_results
@@ -21,6 +22,7 @@ from retigrade.screening.finding import Finding
 from retigrade.screening.roster import Roster
 from retigrade.screening.screener import Screener, Screening
 from retigrade.segmentation.segmenter import Segmenter
+from retigrade.structures import LESIONS
 
 Evidence = Literal["none", "referred", "all"]
 
@@ -38,8 +40,11 @@ def screen_to_folder(
     formats: Collection[str] = (),
     console: Console | None = None,
 ) -> Screening:
-    if unknown := set(formats) - {*_ALWAYS_WRITTEN, *_ON_REQUEST}:
-        raise RetigradeError(f"no format {min(unknown)!r}; there is: {', '.join(_ON_REQUEST)}")
+    optional = [*_ON_REQUEST, *CASE_FORMATS]
+    if unknown := set(formats) - {*_ALWAYS_WRITTEN, *optional}:
+        raise RetigradeError(f"no format {min(unknown)!r}; there are: {', '.join(optional)}")
+    by_case = [name for name in CASE_FORMATS if name in formats]
+    require_libraries(by_case)
     if len(roster.files) > MAX_PHOTOGRAPHS:
         raise RetigradeError(f"one run takes at most {MAX_PHOTOGRAPHS:,} photographs")
     extras = dict(_ON_REQUEST[name] for name in formats if name in _ON_REQUEST)
@@ -58,7 +63,9 @@ def screen_to_folder(
             )
             if segmenter and seen.crop and seen.prediction and explained:
                 heat_map, found = seen.prediction.heat_map, segmenter.examine(crops)
-                pictures[file.name] = save_evidence(staging, file.name, seen.crop, heat_map, found)
+                pictures[file.name] = save_evidence(
+                    staging, file.name, seen.crop, heat_map, found, found.maps[LESIONS[0]].crop
+                )
             elif segmenter and seen.crop:
                 pictures[file.name] = save_pictures(staging, file.name, seen.crop)
             return roster.identify(file, seen.finding)
@@ -71,4 +78,7 @@ def screen_to_folder(
         write_page(screening, pictures, segmenter.title if segmenter else "", staging)
         for write in extras.values():
             write(screening, staging)
+        if by_case:
+            originals = {file.name: file.path for file in roster.files}
+            write_case_files(screening, by_case, originals, pictures, staging)
     return screening

@@ -13,7 +13,7 @@ from retigrade.errors import NotFundusError, UnreadableError
 from retigrade.photos.identity import Eye, Identity, written_day
 from retigrade.photos.photograph import Photograph, decode_image, refuse_oversized
 
-_PHOTOGRAPH_CLASSES = (
+PHOTOGRAPH_CLASSES = (
     uid.OphthalmicPhotography8BitImageStorage,
     uid.OphthalmicPhotography16BitImageStorage,
     uid.VLPhotographicImageStorage,
@@ -30,7 +30,7 @@ _LATERALITIES: dict[str, tuple[Eye, ...]] = {
 
 def decode_dicom(file: BinaryIO, min_side: int | None) -> Photograph:
     dataset = pydicom.dcmread(file, defer_size="1 MB")
-    if dataset.SOPClassUID not in _PHOTOGRAPH_CLASSES:
+    if dataset.SOPClassUID not in PHOTOGRAPH_CLASSES:
         raise NotFundusError(f"another kind of DICOM object ({dataset.SOPClassUID.name})")
     if dataset.get("SamplesPerPixelUsed") == 2 or dataset.get("ChannelDescriptionCodeSequence"):
         raise NotFundusError("false colour, by its DICOM tags")
@@ -74,4 +74,5 @@ def dicom_identity(file: BinaryIO) -> Identity:
         eyes=frozenset(eye for side in sides for eye in _LATERALITIES.get(side, ())),
         day=written_day(str(dataset.get("StudyDate") or "")),
         study=str(dataset.get("StudyInstanceUID") or ""),
+        instance=str(dataset.get("SOPInstanceUID") or ""),
     )

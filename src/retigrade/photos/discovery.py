@@ -10,6 +10,7 @@ from retigrade.structures import OUTLINED
 
 REPORT_PICTURES = "retigrade-pictures"
 """The folder of a report's own pictures, which must not be screened in their turn."""
+CASE_FILES = "retigrade-cases"
 
 # Formats that cannot be decoded are here too, so that each such file gets a row and a reason.
 _PICTURE_SUFFIX = re.compile(
@@ -21,7 +22,15 @@ _PICTURE_START = re.compile(
     rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|BM.{4}\0{4}|P[2356]\s+[#\d]|RIFF.{4}WEBP", re.DOTALL
 )
 _MASK_ENDINGS = tuple(f".{structure}.png" for structure in OUTLINED)  # as `segment` names them
-_PASSED_OVER = (REPORT_PICTURES, "__MACOSX", "@eaDir", ".thumbnails", ".Trashes", "$RECYCLE.BIN")
+_PASSED_OVER = (
+    REPORT_PICTURES,
+    CASE_FILES,
+    "__MACOSX",
+    "@eaDir",
+    ".thumbnails",
+    ".Trashes",
+    "$RECYCLE.BIN",
+)
 
 
 def find_photographs(folder: Path) -> Iterator[Path]:

@@ -45,6 +45,7 @@ class Identity:
     visit: str = ""
     day: str = ""
     study: str = ""
+    instance: str = ""
 
 
 def written_day(text: str) -> str:

@@ -30,6 +30,10 @@ def signature(crop_pixels: Pixels) -> Signature:
     return np.asarray(np.clip(detail / typical * 40, -127, 127), np.int8)
 
 
+def signature_from_bytes(stored: bytes) -> Signature:
+    return np.frombuffer(stored, np.int8).reshape(_SIDE, _SIDE)
+
+
 def likeness(first: Signature, second: Signature) -> float:
     """Their correlation, as they are or mirrored, whichever is higher."""
     one, other = first.astype(np.float32), second.astype(np.float32)

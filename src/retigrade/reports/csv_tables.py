@@ -1,7 +1,8 @@
 """`images.csv`, `patients.csv`, and any other table that a spreadsheet may open."""
 
 import csv
-from collections.abc import Iterable, Mapping
+import io
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from retigrade.reports.columns import Cell, tables
@@ -23,6 +24,14 @@ def write_rows(path: Path, rows: Iterable[Mapping[str, Cell]]) -> None:
             if number == 0:
                 writer.writerow(row)
             writer.writerow(map(_inert, row.values()))
+
+
+def csv_text(rows: Iterable[Mapping[str, Cell]], header: Sequence[str]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(header)
+    writer.writerows(map(_inert, row.values()) for row in rows)
+    return text.getvalue()
 
 
 def _inert(cell: Cell) -> Cell:

@@ -17,6 +17,7 @@ from retigrade.segmentation.measurements import describe
 from retigrade.segmentation.segmenter import Segmentation
 
 TINT = (0, 229, 255)  # cyan, which no retina has
+_HEAT_TINT = (205, 190, 255)  # lavender, which no outline has
 _HEAT_FLOOR = 3.0  # severity; below it nothing is drawn, so that a healthy eye stays clear
 _HEAT_FULL = 7.0
 
@@ -38,23 +39,23 @@ def save_pictures(folder: Path, name: str, crop: Crop) -> Pictures:
 
 
 def save_evidence(
-    folder: Path, name: str, crop: Crop, heat_map: Values | None, found: Segmentation
+    folder: Path,
+    name: str,
+    crop: Crop,
+    heat_map: Values | None,
+    found: Segmentation | None,
+    picture: Crop,
 ) -> Pictures:
-    """The photograph is saved as large as the lesion model saw it, so that a grader can check."""
-    stem, largest = (
-        _stem(name),
-        max((m.crop for m in found.maps.values()), key=lambda c: c.pixels.size),
-    )
-    photograph = save_picture(folder, f"{stem}.jpg", largest.pixels)
-    heat = None
+    """`picture` is a larger crop, in which a grader can check the outlines."""
+    stem, heat, outlines = _stem(name), None, {}
+    photograph = save_picture(folder, f"{stem}.jpg", picture.pixels)
     if heat_map is not None:
-        heat = save_picture(folder, f"{stem}-heat.jpg", draw_heat(crop.pixels, heat_map))
-    outlines = {}
-    for structure in found.maps.values():
-        if layer := draw_layer(structure, largest):
+        heat = save_picture(folder, f"{stem}-heat.png", heat_layer(crop.pixels, heat_map))
+    for structure in found.maps.values() if found else ():
+        if layer := draw_layer(structure, picture):
             outlines[structure.name] = f"{stem}-{structure.name}.svg"
             (folder / outlines[structure.name]).write_text(layer, "utf-8")
-    return Pictures(photograph, heat, outlines, describe(found.measurements))
+    return Pictures(photograph, heat, outlines, describe(found.measurements) if found else None)
 
 
 def _stem(name: str) -> str:
@@ -63,24 +64,36 @@ def _stem(name: str) -> str:
 
 
 def draw_heat(crop: Pixels, heat_map: Values) -> Pixels:
-    peak = max(float(heat_map.max()), _HEAT_FULL)
-    floor = _HEAT_FLOOR * peak / _HEAT_FULL
-    return draw_strength(crop, (heat_map - floor) / (peak - floor))
+    return _laid_over(crop, heat_layer(crop, heat_map))
 
 
 def draw_strength(crop: Pixels, strength: Values) -> Pixels:
-    """From 0 to 1, a light tint inside an outline, so that the lesions beneath stay visible."""
+    return _laid_over(crop, _layer(crop, strength, TINT))
+
+
+def heat_layer(crop: Pixels, heat_map: Values) -> Pixels:
+    peak = max(float(heat_map.max()), _HEAT_FULL)
+    floor = _HEAT_FLOOR * peak / _HEAT_FULL
+    return _layer(crop, (heat_map - floor) / (peak - floor), _HEAT_TINT)
+
+
+def _layer(crop: Pixels, strength: Values, tint: tuple[int, int, int]) -> Pixels:
+    """RGBA. From 0 to 1, a light tint inside an outline, so that the lesions stay visible."""
     enlarged = cv2.resize(
         strength.astype(np.float32), crop.shape[:2], interpolation=cv2.INTER_CUBIC
     )
     enlarged[retina_mask(crop) == 0] = 0
-    opacity = 0.45 * np.clip(enlarged, 0, 1)
-    tint = np.tile(np.array(TINT, np.uint8), (*crop.shape[:2], 1))
-    drawn = cv2.blendLinear(crop, tint, 1 - opacity, opacity)
+    opacity = (255 * 0.45 * np.clip(enlarged, 0, 1)).astype(np.uint8)
     outlines, _ = cv2.findContours(
         (enlarged > 0).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE
     )
-    return np.asarray(cv2.drawContours(drawn, outlines, -1, TINT, 1, cv2.LINE_AA), np.uint8)
+    cv2.drawContours(opacity, outlines, -1, 255, 1, cv2.LINE_AA)
+    return np.dstack([np.full_like(crop, tint), opacity])
+
+
+def _laid_over(crop: Pixels, layer: Pixels) -> Pixels:
+    beneath = Image.fromarray(crop).convert("RGBA")
+    return np.asarray(Image.alpha_composite(beneath, Image.fromarray(layer)).convert("RGB"))
 
 
 def save_picture(folder: Path, address: str, pixels: Pixels) -> str:

@@ -35,6 +35,8 @@ class Case:
     notes: tuple[str, ...]
     absent: frozenset[Eye]
     findings: tuple[Finding, ...] = field(repr=False)
+    impossible: frozenset[Eye] = frozenset()
+    """Eyes that cannot be photographed."""
 
     @property
     def recall(self) -> str:
@@ -46,6 +48,9 @@ class Case:
 
     def of_eye(self, eye: Eye | None) -> list[Finding]:
         return _of_eye(self.findings, eye)
+
+    def grade_of(self, eye: Eye | None) -> int | None:
+        return _worst_grade(self.of_eye(eye))
 
 
 def build_cases(
@@ -64,20 +69,33 @@ def build_cases(
     return sorted(cases, key=_urgency)
 
 
-def decide(findings: Sequence[Finding], policy: Policy, absent: Set[Eye] = frozenset()) -> Case:
+def decide(
+    findings: Sequence[Finding],
+    policy: Policy,
+    absent: Set[Eye] = frozenset(),
+    *,
+    impossible: Set[Eye] = frozenset(),
+    other_causes: Sequence[str] = (),
+    other_doubts: Sequence[str] = (),
+) -> Case:
+    """An `impossible` eye refers, as does any of the `other_causes`."""
     by_eye = {eye: _of_eye(findings, eye) for eye in _SIDES}
     grades = {eye: _worst_grade(photographs) for eye, photographs in by_eye.items()}
     grade = _worst_grade(findings)
-    unseen = [eye for eye in EYES if grades[eye] is None and eye not in absent]
+    unseen = [eye for eye in EYES if grades[eye] is None and eye not in {*absent, *impossible}]
     failed: list[Eye | None] = [eye for eye in unseen if by_eye[eye]]
     if grade is None and by_eye[None]:
         failed.append(None)
     missing = [eye for eye in unseen if not by_eye[eye]]
-    doubts = _doubts(by_eye, absent)
+    doubts = [*_doubts(by_eye, absent), *other_doubts]
     disease = [note for eye in _SIDES for note in _disease(by_eye[eye], eye, policy)]
+    to_examine = [
+        f"{eye} eye impossible to photograph: examine in person" for eye in sorted(impossible)
+    ]
+    to_examine += other_causes
 
     decision: Decision
-    if disease:
+    if disease or to_examine:
         decision = "refer"
     elif failed:
         decision = "retake"
@@ -88,6 +106,7 @@ def decide(findings: Sequence[Finding], policy: Policy, absent: Set[Eye] = froze
 
     notes = [
         *disease,
+        *to_examine,
         *(f"{eye or 'unknown'} eye not graded ({_faults(by_eye[eye])})" for eye in failed),
     ]
     if decision == "retake":
@@ -102,8 +121,9 @@ def decide(findings: Sequence[Finding], policy: Policy, absent: Set[Eye] = froze
         notes = [found, *notes, _not_assessed(findings)]
 
     months = None
-    if grade is not None and decision in ("refer", "routine"):
-        months = policy.months(grade, oedema=any(finding.dme for finding in findings))
+    if decision in ("refer", "routine"):
+        oedema = any(finding.dme for finding in findings)
+        months = policy.months(grade or 0, oedema=oedema, examination=bool(to_examine))
     return Case(
         patient=findings[0].patient,
         visit=findings[0].visit,
@@ -115,6 +135,7 @@ def decide(findings: Sequence[Finding], policy: Policy, absent: Set[Eye] = froze
         notes=tuple(notes),
         absent=frozenset(absent),
         findings=tuple(findings),
+        impossible=frozenset(impossible),
     )
 
 

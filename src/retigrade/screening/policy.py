@@ -1,5 +1,6 @@
 """Who is referred and how soon each patient is seen again: a programme's own table."""
 
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -7,6 +8,7 @@ from typing import NamedTuple, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from retigrade.grades import GRADE_NAMES, REFERABLE_GRADE
+from retigrade.models.manifest import checksum
 from retigrade.settings import Settings, load_settings
 
 DEFAULT_POLICY = "ico-high"
@@ -30,6 +32,8 @@ class Recalls(Settings):
     severe: Months
     proliferative: Months
     oedema: Months
+    examination: Months = Months(0, 3)
+    """For an eye that cannot be photographed, or that a grader refers for another reason."""
 
     def by_grade(self) -> list[Months]:
         return [getattr(self, name) for name in GRADE_NAMES]
@@ -49,8 +53,13 @@ class Policy(Settings):
     """A policy can refer more patients than grade 2 and worse, but never fewer."""
     recall: Recalls
 
-    def months(self, grade: int, oedema: bool) -> Months:
-        due = [self.recall.by_grade()[grade], *([self.recall.oedema] if oedema else [])]
+    @cached_property
+    def checksum(self) -> str:
+        return checksum(self.model_dump_json().encode())
+
+    def months(self, grade: int, oedema: bool, examination: bool = False) -> Months:
+        due = [self.recall.by_grade()[grade]]
+        due += [self.recall.oedema] * oedema + [self.recall.examination] * examination
         return min(due, key=lambda months: (months.latest, months.earliest))
 
 

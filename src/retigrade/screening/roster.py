@@ -1,5 +1,6 @@
 """Settle whose eye each photograph shows, from every source that has a word on it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -28,25 +29,31 @@ class Roster:
             )
 
     def identify(self, file: PhotoFile, finding: Finding) -> Finding:
-        """The first source to name a patient is believed. On the eye, all must agree."""
         name = PurePosixPath(file.name)
         matched = self._pattern.read(file.name) if self._pattern else None
         patterned, folder = matched or (Identity(), "/".join(name.parts[:-1]))
         tags, named = read_identity(file.path), identity_from_name(name.stem)
-        sources = (self.table.identities.get(file.path, Identity()), patterned, tags, named)
+        given = (self.table.identities.get(file.path, Identity()), patterned)
+        found = settle_identity(finding, given, tags, named, folder)
+        visit = found.visit if found.patient else ""
+        return replace(found, path=file.name, patient=found.patient or file.name, visit=visit)
 
-        patient = next((source.patient for source in sources if source.patient), "")
-        eyes = frozenset().union(*(source.eyes for source in sources))
-        visit = next((source.visit for source in sources if source.visit), "")
-        if not visit:
-            # A study's series often lie in folders of their own.
-            marks = (tags.day, tags.study) if tags.study else (folder, named.day, tags.day)
-            visit = " ".join(dict.fromkeys(mark for mark in marks if mark))
-        return replace(
-            finding,
-            path=file.name,
-            patient=patient or file.name,
-            visit=visit if patient else "",
-            eye=next(iter(eyes)) if len(eyes) == 1 else None,
-            eye_disputed=len(eyes) > 1,
-        )
+
+def settle_identity(
+    finding: Finding, given: Sequence[Identity], tags: Identity, named: Identity, folder: str = ""
+) -> Finding:
+    """The first source to name a patient is believed. On the eye, all must agree."""
+    sources = (*given, tags, named)
+    eyes = frozenset().union(*(source.eyes for source in sources))
+    visit = next((source.visit for source in sources if source.visit), "")
+    if not visit:
+        # A study's series often lie in folders of their own.
+        marks = (tags.day, tags.study) if tags.study else (folder, named.day, tags.day)
+        visit = " ".join(dict.fromkeys(mark for mark in marks if mark))
+    return replace(
+        finding,
+        patient=next((source.patient for source in sources if source.patient), ""),
+        visit=visit,
+        eye=next(iter(eyes)) if len(eyes) == 1 else None,
+        eye_disputed=len(eyes) > 1,
+    )

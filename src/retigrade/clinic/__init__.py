@@ -1,0 +1,1 @@
+"""The clinic's page, API, store and DICOM node."""

@@ -1,0 +1,1 @@
+"""The DICOM node: photographs in from cameras, and signed results out to a PACS."""
