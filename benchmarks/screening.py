@@ -5,19 +5,17 @@
 The floor only decodes each file at reduced scale, resizes it and runs the model.
 """
 
-import argparse
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from timing import command, measure
+from timing import command, folder_and_repeats, measure
 
 from retigrade import Screener
 from retigrade.models.manifest import GRAPH_FILE, SHIPPED_GRADER
 from retigrade.models.runtime import Graph
-from retigrade.parallel import map_in_order, usable_cores
-from retigrade.photos.discovery import find_photographs
+from retigrade.parallel import map_in_order
 
 
 def screen(path: Path, evidence: str) -> float:
@@ -39,12 +37,7 @@ def floor(files: list[Path]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
-    folder, files = arguments.folder, list(find_photographs(arguments.folder))
-    print(f"{len(files)} photographs, {usable_cores()} cores, median of {arguments.repeats}")
+    folder, files, repeats = folder_and_repeats(__doc__)
 
     # Commands come first: a child's peak memory starts at its parent's size.
     starts = {
@@ -52,7 +45,7 @@ def main() -> None:
         "--help": lambda: command("--help"),
     }
     for name, work in starts.items():
-        seconds, memory = measure(work, arguments.repeats)
+        seconds, memory = measure(work, repeats)
         print(f"{name:30}{seconds:6.2f} s {memory:>30}")
     whole = {
         "command, --evidence none": lambda: screen(folder, "none"),
@@ -60,7 +53,7 @@ def main() -> None:
         "Python": lambda: Screener().screen(folder),
         "floor": lambda: floor(files),
     }
-    timings = {name: measure(work, arguments.repeats) for name, work in whole.items()}
+    timings = {name: measure(work, repeats) for name, work in whole.items()}
     for name, (seconds, memory) in timings.items():
         ratio = seconds / timings["floor"][0]
         print(f"{name:30}{len(files) / seconds:6.1f} a second {ratio:6.2f} x floor {memory:>8}")

@@ -5,20 +5,18 @@
 The floor only decodes each file at reduced scale, resizes it and runs the models.
 """
 
-import argparse
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from timing import command, measure
+from timing import command, folder_and_repeats, measure
 
 from retigrade import Segmenter
 from retigrade.models.manifest import GRAPH_FILE, model_folder
 from retigrade.models.runtime import Graph
 from retigrade.parallel import usable_cores
-from retigrade.photos.discovery import find_photographs
 
 CHOICES = {"all structures": (), "lesions": ("lesions",)}
 
@@ -45,20 +43,15 @@ def floor(graphs: list[Graph], files: list[Path]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
-    folder, files = arguments.folder, list(find_photographs(arguments.folder))
-    print(f"{len(files)} photographs, {usable_cores()} cores, median of {arguments.repeats}")
+    folder, files, repeats = folder_and_repeats(__doc__)
 
     # Commands come first: a child's peak memory starts at its parent's size.
     timings = {}
     for choice, only in CHOICES.items():
-        seconds, memory = measure(partial(segment, folder, only), arguments.repeats)
+        seconds, memory = measure(partial(segment, folder, only), repeats)
         timings[choice] = {
             "command, a folder": (seconds / len(files), memory),
-            "command, one, cold": measure(partial(segment, files[0], only), arguments.repeats),
+            "command, one, cold": measure(partial(segment, files[0], only), repeats),
         }
     for choice, only in CHOICES.items():
         segmenter = Segmenter(only=only)
@@ -67,7 +60,7 @@ def main() -> None:
         warm = {"Python": partial(in_python, segmenter), "floor": partial(floor, graphs)}
         for name, work in warm.items():
             work(files[:1])
-            seconds, _ = measure(partial(work, files), arguments.repeats)
+            seconds, _ = measure(partial(work, files), repeats)
             timings[choice][name] = seconds / len(files), ""
         for name, (seconds, memory) in timings[choice].items():
             ratio = seconds / timings[choice]["floor"][0]

@@ -38,6 +38,11 @@ def test_a_case_follows_its_photographs(server):
     assert server.upload("healthy", "A2", "left", visit="2026-01-05")["case_id"] != case_id
 
 
+def test_a_day_in_a_name_never_joins_a_visit_that_came_on_another(server):
+    photo = server.upload("blurred", name="A13_left_2000-01-01.jpg")
+    assert photo["visit"] == f"2000-01-01, received {date.today()}"
+
+
 def test_a_repeat_makes_nothing_new_but_a_misfiling_rules_out_routine(server):
     content = jpeg()
     first = server.post(content, patient="A3", eye="right").json()

@@ -99,6 +99,7 @@ def test_a_column_a_structure_and_a_row_a_mask_say_the_same(tmp_path):
     ("text", "message"),
     [
         ("path,fovea_x,fovea_y\na.jpg,12,", "row 2: .* is no position"),
+        ("path;fovea_x;fovea_y\na.jpg;1,494;970", "thousands or decimals"),
         ("path,mask\na.jpg,a.png\na.jpg,b.png", "row 3: .*another mask"),
         ("path,mask,structure\na.jpg,a.png,../up", "short name"),
         ("path,mask,structure\na.jpg,a.png,", "structure is empty"),

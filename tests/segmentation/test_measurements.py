@@ -60,6 +60,12 @@ def test_what_needs_a_landmark_is_unknown_without_it():
     assert describe(measured) == "1 haemorrhage; 1 hard exudate"
 
 
+def test_landmarks_that_no_eye_has_place_no_lesion():
+    assert eye(disc_x=240)["exudate_to_fovea_dd"] is None
+    sliver = found("optic_disc", *((5, y, 5) for y in range(150, 250, 3)))
+    assert not sliver.mask.any()
+
+
 def test_an_exudate_over_the_fovea_is_at_no_distance():
     mask = found("hard_exudates", (200, 200, 40)).mask
     assert Regions.of(mask).distance_from((500, 400)) == 0

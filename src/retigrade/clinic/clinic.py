@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from retigrade.clinic.outcome import decide_again, get_case
 from retigrade.clinic.store import CaseRow, Store
+from retigrade.parallel import usable_cores
 from retigrade.screening.policy import Policy
 from retigrade.screening.screener import Screener
 
@@ -22,6 +23,10 @@ class Clinic:
     """Set when a photograph awaits its outlines."""
     signed: threading.Event = field(default_factory=threading.Event)
     """Set when a case awaits the PACS."""
+    graders: threading.Semaphore = field(
+        default_factory=lambda: threading.Semaphore(usable_cores())
+    )
+    """Keeps a crowd of senders from each holding a decoded photograph in memory."""
 
     @property
     def policy(self) -> Policy:

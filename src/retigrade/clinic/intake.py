@@ -52,7 +52,8 @@ def receive(
         tags = read_identity(path)
         if given.patient and tags.patient and given.patient.casefold() != tags.patient.casefold():
             raise ConflictError(f"its DICOM tags say patient {tags.patient}, not {given.patient}")
-        seen = clinic.screener.examine(crops_of(path))
+        with clinic.graders:
+            seen = clinic.screener.examine(crops_of(path))
         if seen.finding.status == "unreadable" and not tags.study:
             raise UnreadableError(seen.finding.reason)
         named = identity_from_name(Path(name).stem)
@@ -62,7 +63,7 @@ def receive(
         with store.writing() as session:
             if earlier := _earlier_copy(session, found, digest, tags.instance):
                 return Receipt(earlier.id, repeated=True)
-            case = case_for(session, found.patient, found.visit or date.today().isoformat())
+            case = case_for(session, found.patient, _visit(found, bool(given.visit or tags.study)))
             if len(case.photos) >= MAX_PHOTOGRAPHS_A_CASE:
                 raise RetigradeError(f"a case takes {MAX_PHOTOGRAPHS_A_CASE} photographs at most")
             photo = PhotoRow(
@@ -88,6 +89,14 @@ def receive(
             receipt = Receipt(photo.id, repeated=False)
     clinic.received.set()
     return receipt
+
+
+def _visit(found: Finding, is_named: bool) -> str:
+    """A camera whose clock has stopped must not join this year's photographs to last year's."""
+    today = date.today().isoformat()
+    if is_named or found.visit == today:
+        return found.visit
+    return f"{found.visit}, received {today}" if found.visit else today
 
 
 def _suffix(content: bytes) -> str:

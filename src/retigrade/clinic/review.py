@@ -32,6 +32,7 @@ def _eye_word(text: object) -> object:
 
 
 Name = Annotated[str, Field(max_length=60), AfterValidator(_printable)]
+Patient = Annotated[str, Field(max_length=64), AfterValidator(_printable)]
 Visit = Annotated[str, Field(max_length=120), AfterValidator(_printable)]
 AnyEye = Annotated[Eye | None, BeforeValidator(_eye_word)]
 
@@ -57,7 +58,7 @@ class Review(_Request):
 
 
 class Filing(_Request):
-    patient: Name
+    patient: Patient
     eye: AnyEye
     visit: Visit = Field(default="", description="Left out, it stays as it is.")
     by: Name = ""

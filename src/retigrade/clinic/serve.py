@@ -32,6 +32,7 @@ from retigrade.screening.screener import Screener
 TOKEN_VARIABLE = "RETIGRADE_TOKEN"
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+_MOST_CONNECTIONS = 256
 _SHORTEST_TOKEN = 16  # off loopback, where anyone on the network can guess at it
 
 
@@ -122,6 +123,7 @@ def serve(data: Path, screener: Screener, http: Http, dicom: Dicom, console: Con
             proxy_headers=False,
             lifespan="off",
             ws="none",
+            limit_concurrency=_MOST_CONNECTIONS,
             timeout_graceful_shutdown=10,
             ssl_certfile=http.certificate,
             ssl_keyfile=http.key,

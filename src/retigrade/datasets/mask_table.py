@@ -66,6 +66,8 @@ def read_mask_table(table: Path) -> list[Example]:
 def point_in(row: Row, across: str, down: str) -> tuple[float, float] | None:
     if not row[across] and not row[down]:
         return None
+    if any(re.fullmatch(r"[1-9]\d?,\d{3}", row[column]) for column in (across, down)):
+        raise row.error("a comma could mark thousands or decimals here; write 1494 or 1494.5")
     try:
         x, y = (float(row[column].replace(",", ".")) for column in (across, down))
     except ValueError:

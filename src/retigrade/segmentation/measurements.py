@@ -14,6 +14,7 @@ from retigrade.structures import FOVEA, LESIONS, OPTIC_DISC, STRUCTURES, VESSELS
 Measurements = dict[str, float | None]
 """Lengths and areas are in the photograph's own pixels. None is unknown, never 0."""
 
+_NEAREST_FOVEA, _FURTHEST_FOVEA = 1.5, 4.0  # disc diameters from the disc; about 2.5 is usual
 _NOUNS = {
     "haemorrhages": "haemorrhage",
     "microaneurysms": "microaneurysm",
@@ -82,6 +83,8 @@ def _about_the_fovea(
     regions: Mapping[str, Regions], fovea: Point, disc: Point, diameter: float
 ) -> Measurements:
     found: Measurements = {}
+    if not _NEAREST_FOVEA <= math.dist(fovea, disc) / diameter <= _FURTHEST_FOVEA:
+        return found  # one of the two is wrong, and would misplace every lesion
     if "haemorrhages" in regions:
         counts = regions["haemorrhages"].by_quadrant(fovea, disc)
         found |= {f"haemorrhages_{quadrant}": count for quadrant, count in counts.items()}

@@ -15,6 +15,8 @@ from retigrade.structures import FOVEA, OPTIC_DISC
 
 _NEVER = -16.0  # the logit outside the crop
 _GREY_PER_LOGIT = 10
+_SMALLEST_DISC = 0.06  # of the retina's width; in a 45 degree field it is about 0.14
+_ROUND = 0.35  # of its enclosing circle, so that half a disc at the rim still counts
 _FOVEA_SEEN = 0.2  # the probability below which it is taken to be out of view
 
 
@@ -29,15 +31,12 @@ class StructureMap:
     def in_crop(self) -> Pixels:
         """The mask at the model's size, as 0 or 1."""
         above = np.asarray(self.logits >= self.threshold.edge).view(np.uint8)
-        if self.name == OPTIC_DISC:  # there is one, and it has no holes
-            hull = np.zeros_like(above)
-            if above.any():
-                outline = cv2.convexHull(cv2.findNonZero(self._strongest(above).view(np.uint8)))
-                cv2.fillConvexPoly(hull, outline, 1)
-            return hull
+        if self.name == OPTIC_DISC:
+            return self._one_disc(above)
         if self.threshold.peak == self.threshold.edge:
             return above
-        count, labels = cv2.connectedComponents(above)
+        # Pixels that touch only at a corner would come apart when enlarged, and count twice.
+        count, labels = cv2.connectedComponents(above, connectivity=4)
         regions, kept = np.asarray(labels, np.int32), np.zeros(count, np.uint8)
         kept[regions[self.logits >= self.threshold.peak]] = 1
         return np.asarray(kept[regions])
@@ -75,6 +74,16 @@ class StructureMap:
         middle = np.average(np.argwhere(region)[:, ::-1] + 0.5, axis=0, weights=chances[region])
         x, y = self.crop.to_original(middle).tolist()
         return x, y
+
+    def _one_disc(self, above: Pixels) -> Pixels:
+        """There is one, with no holes. A speck, or a sliver of glare at the rim, is none."""
+        disc = np.zeros_like(above)
+        if above.any():
+            outline = cv2.convexHull(cv2.findNonZero(self._strongest(above).view(np.uint8)))
+            area, radius = cv2.contourArea(outline), cv2.minEnclosingCircle(outline)[1]
+            if 2 * radius >= _SMALLEST_DISC * len(disc) and area >= _ROUND * np.pi * radius**2:
+                cv2.fillConvexPoly(disc, outline, 1)
+        return disc
 
     def _strongest(self, above: Pixels) -> NDArray[np.bool_]:
         regions = cv2.connectedComponents(above)[1]

@@ -15,6 +15,7 @@ from retigrade.clinic.review import (
     AnyEye,
     Filing,
     Name,
+    Patient,
     Review,
     Visit,
     delete_case,
@@ -50,7 +51,7 @@ def upload_photo(
     clinic: TheClinic,
     response: Response,
     file: list[UploadFile],
-    patient: Annotated[Name, Form()] = "",
+    patient: Annotated[Patient, Form()] = "",
     eye: Annotated[AnyEye, Form()] = None,
     visit: Annotated[Visit, Form()] = "",
 ) -> PhotoView:
