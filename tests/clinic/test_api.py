@@ -140,6 +140,28 @@ def test_moving_a_photograph_out_decides_both_cases_again(server):
     assert server.case(moved["case_id"])["decision"] == "refer"
 
 
+def test_a_graders_referral_is_never_lost_or_passed_to_another_patient(server):
+    photo = server.upload("healthy", "A14", "right", visit="first")
+    address = f"/api/photos/{photo['id']}"
+    server.review(server.case(photo["case_id"]), eyes={"left": "impossible"}, note="Cataract")
+    assert server.http.delete(address).status_code == 409
+    assert server.http.patch(address, json={"patient": "A15", "eye": "right"}).status_code == 409
+    moved = server.http.patch(address, json={"patient": "A14", "eye": "right", "visit": "second"})
+    case = server.case(moved.json()["case_id"])
+    assert (case["decision"], case["note"], server.cases(search="A15")) == ("refer", "Cataract", [])
+    assert server.http.delete(f"/api/cases/{case['id']}?version=0").status_code == 409
+
+
+def test_a_repeat_that_names_the_patient_files_the_first_copy(server):
+    content = jpeg()
+    first, again = (
+        server.post(content).json(),
+        server.post(content, patient="A16", eye="left").json(),
+    )
+    assert (again["id"], again["patient"], again["eye"]) == (first["id"], "A16", "left")
+    assert server.http.get(f"/api/cases/{first['case_id']}").status_code == 404
+
+
 def test_a_deleted_case_leaves_no_trace_on_the_disk(server):
     content = jpeg()
     photo = server.post(content, patient="Forget-Me-9137", eye="left").json()

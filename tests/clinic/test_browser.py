@@ -84,6 +84,24 @@ def test_a_grader_works_a_case_from_the_keyboard(page, server):
     assert (case["grade_right"], case["grade_left"], case["signed_by"]) == (1, 4, "Grader B")
 
 
+def test_after_a_change_elsewhere_no_key_counts_and_the_note_is_kept(page, server):
+    case = server.visit("W6")
+    page.goto(f"{server.address}/cases/{case['id']}")
+    page.keyboard.type("Grader B\n")
+    server.review(case, note="First look")
+    page.keyboard.type("4\n\nsn", delay=100)
+    page.get_by_label("Note").fill("Must be seen")
+    assert [photo["reviewed"] for photo in server.case(case["id"])["photos"]] == [False, False]
+    page.get_by_role("button", name="Reload the case").click()
+    expect(page.get_by_label("Note")).to_have_value("First look Must be seen")
+    page.get_by_label("Refer for another reason").click(delay=200)
+    expect(page.locator(".badge")).to_have_text("Refer")
+    assert server.case(case["id"])["note"] == "First look Must be seen"
+    page.keyboard.type("n0")
+    page.wait_for_url(lambda address: not address.endswith(f"/cases/{case['id']}"))
+    assert not server.case(case["id"])["photos"][0]["reviewed"]
+
+
 def test_the_viewer_zooms_pans_and_switches_its_layers(page, server):
     page.goto(f"{server.address}/cases/{server.upload('diseased', 'W3', 'left')['case_id']}")
     outlines, heat, retina = (

@@ -74,6 +74,11 @@ def test_in_fhir_a_signed_grade_is_final(server):
     report, eyes = resources(server.http.get(f"/api/cases/{case['id']}/fhir").content)
     coded = [each["code"] for each in eyes["71490-7"]["valueCodeableConcept"]["coding"]]
     assert (report["status"], coded) == ("final", ["LA18648-8", "59276001"])
+    server.review(server.case(case["id"]), note="Seen again", sign=True)
+    assert (
+        resources(server.http.get(f"/api/cases/{case['id']}/fhir").content)[0]["status"]
+        == "amended"
+    )
 
 
 @pytest.mark.parametrize("rank", [1, 2, 3])

@@ -28,8 +28,8 @@ def test_only_listed_senders_are_answered(server, tmp_path):
         return subprocess.run(line, capture_output=True).returncode == 0
 
     assert [echo("CAMERA"), echo("STRANGER"), echo("CAMERA", "OTHER")] == [True, False, False]
-    assert not server.store(*study(tmp_path, "N1"), title="STRANGER")
-    assert server.cases(search="N1") == []
+    assert not server.store(*study(tmp_path, "N0"), title="STRANGER")
+    assert server.cases(search="N0") == []
 
 
 def test_a_study_is_one_case_however_often_it_is_sent(server, tmp_path):
@@ -44,6 +44,52 @@ def test_a_study_is_one_case_however_often_it_is_sent(server, tmp_path):
     assert [photo["eye"] for photo in case["photos"]] == ["right", "left"]
     assert (case["decision"], case["visit"][:10]) == ("refer", "2027-01-12")
     assert "Secret" not in server.log.read_text()
+
+
+def test_a_study_sent_again_for_another_patient_is_doubted(server, tmp_path):
+    files = [
+        dicom_file(
+            tmp_path / f"{side}.dcm",
+            kind,
+            PatientID="N8",
+            Laterality=side,
+            StudyInstanceUID="1.2.8",
+        )
+        for side, kind in (("R", "healthy"), ("L", "other"))
+    ]
+    assert server.store(*files)
+    run(dcmtk("dcmodify"), "-nb", "-m", "PatientID=N9", *files)
+    assert server.store(*files)
+    assert [server.cases(search=id_)[0]["decision"] for id_ in ("N8", "N9")] == [
+        "routine",
+        "incomplete",
+    ]
+
+
+def test_a_cameras_faulty_tags_do_not_spoil_the_results(server, tmp_path):
+    name = "Длиннаяфамилиядлятеста^Длинноеимядлятеста"
+    faulty = {
+        "PatientSex": "Female",
+        "PatientBirthDate": "00000000",
+        "PatientAge": "67",
+        "StudyTime": "09:30:00",
+        "StudyDate": "2027-01-12",
+        "AccessionNumber": "1" * 20,
+        "SpecificCharacterSet": "ISO_IR 192",
+        "PatientName": name,
+    }
+    photo = server.post(study(tmp_path, "N10", **faulty)[0].read_bytes()).json()
+    server.review(server.case(photo["case_id"]), sign=True, grader=name).raise_for_status()
+    for kind in ("sr", "pdf"):
+        answer = server.http.get(f"/api/cases/{photo['case_id']}/dicom/{kind}").raise_for_status()
+        (tmp_path / "result.dcm").write_bytes(answer.content)
+        result = pydicom.dcmread(tmp_path / "result.dcm")
+        assert (result.PatientSex, result.StudyDate, result.StudyTime) == (
+            "F",
+            "20270112",
+            "093000",
+        )
+        assert dicom_errors(tmp_path / "result.dcm") == []
 
 
 def test_a_reused_instance_uid_loses_no_photograph(server, tmp_path):

@@ -17,7 +17,7 @@ from retigrade.models.manifest import SHIPPED_GRADER
 from retigrade.photos.crop import crop_retina
 from retigrade.photos.photograph import Photograph
 from retigrade.training import hardware
-from retigrade.training.batches import Crops, epoch_order
+from retigrade.training.batches import epoch_order
 from retigrade.training.grading import Grading
 from retigrade.training.model_folder import load_network
 from retigrade.training.recipe import load_recipe
@@ -115,8 +115,8 @@ def test_a_wrong_setting_is_named(setting):
 
 def test_a_batch_closes_with_resaved_twins_of_its_first_pictures(data):
     recipe = load_recipe("grader", ["size=128", "batch_size=8"])
-    samples = crop_all(load_dataset(data).examples, 128, None)
-    images, _ = next(iter(Crops(samples, recipe, Grading(recipe)).shuffled(first_step=3)))
+    crops = crop_all(load_dataset(data).examples, recipe, Grading(recipe), None)
+    images, _ = next(iter(crops.shuffled(first_step=3)))
     alike = np.corrcoef(avg_pool2d(images, 4).flatten(1)) > 0.7
     assert np.argwhere(np.triu(alike, 1)).tolist() == [[0, 6], [1, 7]]
     assert not torch.equal(images[0], images[6])

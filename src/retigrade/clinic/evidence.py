@@ -34,7 +34,8 @@ class Outliner:
         except StorageError:
             raise
         except Exception as error:  # the grade stands, and the queue must go on
-            log_failure(f"Outlining photograph {photo.id}", error)
+            if store.original(photo.checksum, photo.suffix).exists():  # else deleted meanwhile
+                log_failure(f"Outlining photograph {photo.id}", error)
         with store.writing() as session:
             if stored := session.get(PhotoRow, photo.id):
                 stored.awaits_outlines = False

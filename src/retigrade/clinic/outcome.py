@@ -3,18 +3,21 @@
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
-from retigrade.clinic.errors import NotFoundError
+from retigrade.clinic.errors import ConflictError, NotFoundError
 from retigrade.clinic.store import CaseRow, EventRow, PhotoRow
 from retigrade.clinic.store.schema import now
+from retigrade.errors import RetigradeError
 from retigrade.grades import REFERABLE_GRADE
 from retigrade.photos.identity import EYES, Eye
-from retigrade.photos.likeness import signature_from_bytes
+from retigrade.photos.likeness import same_photograph, signature_from_bytes
 from retigrade.screening.cases import DECISIONS, Case, decide
 from retigrade.screening.finding import Finding
 from retigrade.screening.policy import Months, Policy
+
+MAX_PHOTOGRAPHS_A_CASE = 200
 
 _LARGEST_ID = 2**63 - 1
 
@@ -29,6 +32,33 @@ def get_photo(session: Session, photo_id: int) -> PhotoRow:
     if 0 < photo_id <= _LARGEST_ID and (row := session.get(PhotoRow, photo_id)):
         return row
     raise NotFoundError(f"there is no photograph {photo_id}; it may have been deleted")
+
+
+def require_version(row: CaseRow, seen: int | None) -> None:
+    if seen not in (None, row.version):
+        raise ConflictError("the case has changed since you opened it")
+
+
+def require_room(row: CaseRow) -> None:
+    if len(row.photos) >= MAX_PHOTOGRAPHS_A_CASE:
+        raise RetigradeError(f"a case takes {MAX_PHOTOGRAPHS_A_CASE} photographs at most")
+
+
+def copies_of(session: Session, photo: PhotoRow) -> list[PhotoRow]:
+    """A camera may resend an instance with other tags or encoding, or reuse a UID by mistake."""
+
+    def looks_the_same(other: PhotoRow) -> bool:
+        if not (photo.signature and other.signature):
+            return False
+        return same_photograph(*map(signature_from_bytes, (photo.signature, other.signature)))
+
+    alike = [PhotoRow.checksum == photo.checksum]
+    alike += [PhotoRow.instance_uid == photo.instance_uid] * bool(photo.instance_uid)
+    return [
+        other
+        for other in session.scalars(select(PhotoRow).where(or_(*alike)))
+        if other is not photo and (other.checksum == photo.checksum or looks_the_same(other))
+    ]
 
 
 def case_for(session: Session, patient: str, visit: str) -> CaseRow:
@@ -125,14 +155,15 @@ def decide_again(session: Session, row: CaseRow, policy: Policy) -> None:
 def _misfilings(session: Session, row: CaseRow) -> list[str]:
     if not row.patient:
         return ["no patient is known"]
-    elsewhere = select(PhotoRow.id).join(CaseRow).where(CaseRow.patient_key != row.patient_key)
-    return [
-        f"{photo.name} was first filed under another patient"
-        for photo in row.photos
-        if session.scalar(
-            elsewhere.where(PhotoRow.checksum == photo.checksum, PhotoRow.id < photo.id)
-        )
-    ]
+    doubts = []
+    for photo in row.photos:
+        for first in copies_of(session, photo):
+            if first.id < photo.id and first.case is not row and first.case.patient:
+                own = first.case.patient_key == row.patient_key
+                doubts.append(
+                    f"{photo.name} was first filed under another {'visit' if own else 'patient'}"
+                )
+    return list(dict.fromkeys(doubts))
 
 
 def _eyes(row: CaseRow, state: str) -> frozenset[Eye]:

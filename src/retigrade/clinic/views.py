@@ -180,4 +180,5 @@ def case_report(row: CaseRow, store: Store) -> CaseReport:
         signed_by=row.signed_by,
         note=row.note,
         identified=bool(row.patient),
+        amends=row.signatures > row.signed,
     )

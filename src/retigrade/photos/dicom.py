@@ -5,8 +5,9 @@ from typing import BinaryIO
 
 import numpy as np
 import pydicom
-from pydicom import uid
+from pydicom import Dataset, uid
 from pydicom.encaps import generate_frames
+from pydicom.multival import MultiValue
 from pydicom.pixels.processing import apply_color_lut
 
 from retigrade.errors import NotFundusError, UnreadableError
@@ -70,9 +71,15 @@ def dicom_identity(file: BinaryIO) -> Identity:
         for keyword in ("ImageLaterality", "Laterality", "FrameLaterality")
     ]
     return Identity(
-        patient=str(dataset.get("PatientID") or "").strip(),
+        patient=as_written(dataset, "PatientID"),
         eyes=frozenset(eye for side in sides for eye in _LATERALITIES.get(side, ())),
         day=written_day(str(dataset.get("StudyDate") or "")),
         study=str(dataset.get("StudyInstanceUID") or ""),
         instance=str(dataset.get("SOPInstanceUID") or ""),
     )
+
+
+def as_written(dataset: Dataset, keyword: str) -> str:
+    """A backslash parts a DICOM value into several."""
+    value = dataset.get(keyword) or ""
+    return ("\\".join(map(str, value)) if isinstance(value, MultiValue) else str(value)).strip()

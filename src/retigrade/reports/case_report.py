@@ -36,6 +36,8 @@ class CaseReport:
     note: str = ""
     identified: bool = True
     """Whether `case.patient` is a patient's id, and not just a file's name."""
+    amends: bool = False
+    """Whether an earlier version was signed."""
 
     def uuid(self, part: str) -> UUID:
         """The same whenever this version is written, so that sending it twice files it once."""

@@ -73,8 +73,9 @@ def _observation(report: CaseReport, eye: Eye) -> Resource:
 
 
 def _shared(report: CaseReport) -> Resource:
+    signed = "amended" if report.amends else "final"
     return {
-        "status": "final" if report.signed_by else "preliminary",
+        "status": signed if report.signed_by else "preliminary",
         "subject": _reference(report, "patient"),
         "issued": report.issued.isoformat(),
         **({"effectiveDateTime": report.day.isoformat()} if report.day else {}),

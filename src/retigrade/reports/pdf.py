@@ -59,6 +59,7 @@ def to_pdf(report: CaseReport) -> bytes:
     status = f"Signed by {report.signed_by}" if report.signed_by else "Preliminary: not signed"
     story += [
         Spacer(0, 4 * mm),
+        _text("The case has been changed since it was first signed." * report.amends),
         _text(f"{status}, {when}", 11, bold=True),
         _text(f"retigrade {__version__} · Model {report.model} · {report.policy}", 8, _QUIET),
         _text(NOTICE, 8, _QUIET),

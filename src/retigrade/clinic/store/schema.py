@@ -69,6 +69,8 @@ class CaseRow(Base):
 
     signed: Mapped[bool] = mapped_column(default=False)
     signed_by: Mapped[str] = mapped_column(default="")
+    signatures: Mapped[int] = mapped_column(default=0)
+    """How many times it has been signed."""
     changed_at: Mapped[datetime] = mapped_column(default=now)
     """For a signed case, when it was signed."""
     pacs: Mapped[str] = mapped_column(default="", index=True)

@@ -11,18 +11,9 @@ from retigrade.clinic.clinic import Clinic
 from retigrade.clinic.errors import NotFoundError
 from retigrade.clinic.intake import receive
 from retigrade.clinic.outcome import get_case, get_photo
-from retigrade.clinic.review import (
-    AnyEye,
-    Filing,
-    Name,
-    Patient,
-    Review,
-    Visit,
-    delete_case,
-    delete_photo,
-    refile_photo,
-    review_case,
-)
+from retigrade.clinic.refiling import delete_case, delete_photo, refile_photo
+from retigrade.clinic.requests import AnyEye, Filing, Name, Patient, Review, Visit
+from retigrade.clinic.review import review_case
 from retigrade.clinic.views import (
     CaseView,
     PhotoView,
@@ -79,8 +70,10 @@ def move_photo(clinic: TheClinic, photo_id: int, filing: Filing) -> PhotoView:
 
 
 @router.delete("/photos/{photo_id}", status_code=204)
-def remove_photo(clinic: TheClinic, photo_id: int, by: Name = "") -> None:
-    delete_photo(clinic, photo_id, by)
+def remove_photo(
+    clinic: TheClinic, photo_id: int, by: Name = "", version: int | None = None
+) -> None:
+    delete_photo(clinic, photo_id, by, version)
 
 
 @router.get("/photos/{photo_id}/original", response_class=FileResponse)
@@ -129,9 +122,9 @@ def review(clinic: TheClinic, case_id: int, changes: Review) -> CaseView:
 
 
 @router.delete("/cases/{case_id}", status_code=204)
-def remove_case(clinic: TheClinic, case_id: int) -> None:
-    """With its photographs and its history, for good."""
-    delete_case(clinic, case_id)
+def remove_case(clinic: TheClinic, case_id: int, version: int | None = None) -> None:
+    """With its photographs and its history, for good. A `version` that is out of date is a 409."""
+    delete_case(clinic, case_id, version)
 
 
 @router.get("/cases/{case_id}/pdf", response_class=Response)

@@ -12,7 +12,7 @@ from retigrade import __version__
 from retigrade.photos.identity import EYES, Eye
 from retigrade.reports import NOTICE, codes
 from retigrade.reports.case_report import CaseReport, eye_in_words
-from retigrade.reports.dicom.study import instance_arguments, new_study, sources, uid
+from retigrade.reports.dicom.study import instance_arguments, new_study, person_name, sources, uid
 
 _SERIES_NUMBER = 901
 _QUALITATIVE_EVALUATIONS = Code("C0034375", "UMLS", "Qualitative Evaluations")
@@ -54,7 +54,7 @@ def structured_report(report: CaseReport) -> Dataset:
         is_complete=True,
         is_final=signed,
         is_verified=signed,
-        verifying_observer_name=re.sub(r"[\\^=]", " ", report.signed_by) + "^",
+        verifying_observer_name=person_name(re.sub("[=^]", " ", report.signed_by) + "^"),
         verifying_organization="Not recorded",
         record_evidence=bool(found),
         **instance_arguments(report, "report", _SERIES_NUMBER),
@@ -81,7 +81,10 @@ def _eye(
         algorithm_id=sr.AlgorithmIdentification("retigrade", f"{__version__}, {report.model}"),
         finding_sites=[sr.FindingSite(dicom.SCT.Eye, laterality=_SIDES[eye])],
         qualitative_evaluations=evaluations or None,
-        source_images=list(map(sr.SourceImageForMeasurementGroup.from_source_image, headers))
+        source_images=[
+            sr.SourceImageForMeasurementGroup(each.SOPClassUID, each.SOPInstanceUID)
+            for each in headers
+        ]
         or None,
     )
     words = eye_in_words(report.case, eye) + "; possible macular oedema" * bool(report.oedema(eye))

@@ -6,10 +6,13 @@ const patient = document.getElementById("patient");
 const results = document.getElementById("results");
 const mostMegabytes = Number(document.querySelector("main").dataset.mostMegabytes);
 let newest = Number(document.querySelector("main").dataset.newest);
+let cutOff = false;
+let unsent = 0;
 
 async function show(card, photoId) {
   const fresh = (await fetchPage(`/capture/${photoId}`)).querySelector("article");
-  card.replaceWith(fresh);
+  if (card) card.replaceWith(fresh);
+  else results.prepend(fresh);
   // Earlier cards of the same case would still tell how it stood then.
   for (const other of results.querySelectorAll(`[data-case="${fresh.dataset.case}"]`)) {
     if (other !== fresh) other.querySelector(".standing")?.remove();
@@ -25,10 +28,14 @@ function newCard(name) {
 }
 
 async function showArrivals() {
+  const wasCutOff = cutOff;
+  cutOff = true;
   for (const id of (await call("GET", `/capture/arrivals?after=${newest}`)).photos) {
+    if (!results.querySelector(`article[data-photo="${id}"]`)) await show(null, id);
     newest = id;
-    if (!results.querySelector(`article[data-photo="${id}"]`)) await show(newCard(""), id);
   }
+  cutOff = false;
+  if (wasCutOff) complain("");
 }
 
 function send(file, eye) {
@@ -37,6 +44,7 @@ function send(file, eye) {
   form.set("file", file);
   form.set("patient", patient.value);
   form.set("eye", eye);
+  unsent += 1;
   inTurn(async () => {
     let photo;
     try {
@@ -47,6 +55,8 @@ function send(file, eye) {
       card.querySelector("h2").textContent = "Not saved";
       card.querySelector(".why").textContent = error.message;
       return;
+    } finally {
+      unsent -= 1;
     }
     const shown = await show(card, photo.id);
     if (photo.repeated) shown.querySelector("h2").append(" (received before)");
@@ -83,4 +93,5 @@ document.getElementById("next-patient").addEventListener("click", () => {
   for (const card of results.querySelectorAll("[data-case]:has(details)")) card.remove();
 });
 
+addEventListener("beforeunload", (event) => unsent && event.preventDefault());
 setInterval(() => inTurn(showArrivals), 1000);

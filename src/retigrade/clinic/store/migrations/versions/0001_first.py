@@ -32,6 +32,7 @@ def upgrade() -> None:
         sa.Column("urgency", sa.String(), nullable=False),
         sa.Column("signed", sa.Boolean(), nullable=False),
         sa.Column("signed_by", sa.String(), nullable=False),
+        sa.Column("signatures", sa.Integer(), nullable=False),
         sa.Column("changed_at", sa.DateTime(), nullable=False),
         sa.Column("pacs", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
