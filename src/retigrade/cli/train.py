@@ -14,6 +14,10 @@ def train(
     start_from: Annotated[
         str | None, typer.Option("--from", help="Fine-tune this model folder, or 'default'.")
     ] = None,
+    paste: Annotated[
+        Path | None,
+        typer.Option(help="Masks whose lesions are pasted into healthy eyes."),
+    ] = None,
     time: Annotated[
         float | None, duration_option("--time", about="Fit training into this time.")
     ] = None,
@@ -27,8 +31,15 @@ def train(
     chosen = load_recipe(recipe, overrides or ())
     dataset = load_dataset(data, console, chosen.task)
     describe(dataset)
+    lesions = load_dataset(paste, console, "masks") if paste else None
     manifest = train_model(
-        dataset, chosen, output, seconds=time, start_from=start_from, console=console
+        dataset,
+        chosen,
+        output,
+        seconds=time,
+        start_from=start_from,
+        lesions=lesions,
+        console=console,
     )
     for part, figures in manifest.figures.items():
         measured = ", ".join(

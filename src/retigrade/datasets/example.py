@@ -53,6 +53,7 @@ class Example:
     fovea: tuple[float, float] | None = None
     field_of_view: Path | None = None
     """A mask of the pixels that are scored."""
+    gradable: bool | None = None
 
     @property
     def owner(self) -> str | Path:

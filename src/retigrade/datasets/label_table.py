@@ -10,6 +10,7 @@ from retigrade.tables import (
     PATIENT_HEADINGS,
     YES_OR_NO,
     Row,
+    plain_word,
     read_table,
 )
 
@@ -22,6 +23,11 @@ LABEL_HEADINGS = {
     "split": ("split",),
     "dme": ("dme",),
     "source": ("source",),
+    "quality": ("quality",),
+}
+_GRADABLE = {
+    **dict.fromkeys(("good", "usable", "gradable"), True),
+    **dict.fromkeys(("reject", "ungradable"), False),
 }
 
 
@@ -42,4 +48,5 @@ def example_in(row: Row) -> Example:
         split=row.choice("split", SPLIT_WORDS, "train, val or test"),
         source=row["source"],
         findings=parse_findings(row["findings"]),
+        gradable=_GRADABLE.get(plain_word(row["quality"])),
     )

@@ -9,8 +9,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
 
 from retigrade.evaluation.metrics import Flags, Grades, kappa
+from retigrade.faults import FAULTS, NOT_FUNDUS, UNGRADABLE
 from retigrade.grades import GRADE_COUNT, REFERABLE_GRADE
-from retigrade.models.calibration import Calibration, Logistic, RawOutputs, Values, severity
+from retigrade.models.calibration import (
+    Calibration,
+    Detector,
+    Gate,
+    Logistic,
+    RawOutputs,
+    Values,
+    severity,
+)
 
 UNKNOWN = -1
 """Stands for a missing grade or oedema label."""
@@ -20,13 +29,15 @@ _SOFTNESS = 0.1  # of a grade
 _PULL_TO_HALFWAY = 2.0  # in photographs' worth of kappa, for a cut point one grade away
 # In kappa, for missing all of each grade and worse: referable and proliferative disease count.
 _MISS_PENALTIES = np.array([0, 0.12, 0, 0.02])
-_MIN_DME_LABELS = 10  # of each kind
+_MIN_LABELS = 10  # of each kind
+_NORMAL_SPARED = 0.98
+_GRADABLE_KEPT = 0.98
 
 
 def fit_calibration(outputs: RawOutputs, grades: Grades, dme: Grades) -> Calibration:
     graded, dme_known = grades != UNKNOWN, dme != UNKNOWN
     scores = severity(outputs)[graded]
-    has_dme = "dme" in outputs and min((dme == 0).sum(), (dme == 1).sum()) >= _MIN_DME_LABELS
+    has_dme = "dme" in outputs and min((dme == 0).sum(), (dme == 1).sum()) >= _MIN_LABELS
     return Calibration.model_validate(
         {
             "cut_points": fit_cut_points(scores, grades[graded]).round(4).tolist(),
@@ -35,6 +46,24 @@ def fit_calibration(outputs: RawOutputs, grades: Grades, dme: Grades) -> Calibra
             if has_dme
             else None,
         }
+    )
+
+
+def fit_other(logits: Values, other: Grades, normal: Flags) -> Detector | None:
+    """The threshold spares nearly all `normal` eyes. None if there are too few labels."""
+    if min((other == 1).sum(), normal.sum()) < _MIN_LABELS:
+        return None
+    logistic = fit_logistic(logits[other != UNKNOWN], other[other != UNKNOWN] == 1)
+    threshold = np.quantile(logistic.probability(logits[normal]), _NORMAL_SPARED)
+    return Detector(**logistic.model_dump(), threshold=round(float(threshold), 4))
+
+
+def fit_gate(faults: Values, gradable: Flags) -> Gate:
+    """Nearly every gradable photograph passes, and every one counts as a fundus photograph."""
+    by_name = dict(zip(FAULTS, faults.T, strict=True))
+    return Gate(
+        ungradable=round(float(np.quantile(by_name[UNGRADABLE][gradable], _GRADABLE_KEPT)), 4),
+        not_fundus=round(max(float(by_name[NOT_FUNDUS][gradable].max()), 0), 4),
     )
 
 

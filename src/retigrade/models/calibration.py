@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from retigrade.grades import GRADE_COUNT
 from retigrade.settings import Settings
@@ -25,6 +25,20 @@ class Logistic(Settings):
         return sigmoid(self.slope * values + self.intercept)
 
 
+class Detector(Logistic):
+    """For an output that refers by itself."""
+
+    threshold: float
+    """The probability from which it does."""
+
+
+class Gate(Settings):
+    """The logits from which a picture is refused."""
+
+    ungradable: float
+    not_fundus: float
+
+
 class Calibration(Settings):
     """Fitted on validation data, and stored with the weights."""
 
@@ -35,6 +49,9 @@ class Calibration(Settings):
     dme: Logistic | None = None
     """From the `dme` output to a probability; None if the labels could not teach it."""
     dme_threshold: float = 0.5
+    # Left out where they are None, so that they do not change the title of a model without them.
+    other: Detector | None = Field(default=None, exclude_if=lambda value: value is None)
+    gate: Gate | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @field_validator("cut_points")
     @classmethod

@@ -13,6 +13,7 @@ from retigrade.photos.crop import blank_outside, retina_mask
 from retigrade.photos.photograph import Pixels
 
 _LUMA = np.array([0.299, 0.587, 0.114])
+_FLIPS = {(-1, 1): 1, (1, -1): 0, (-1, -1): -1}
 
 
 Augmentation = Literal["camera", "tilt", "colour", "zoom", "none"]
@@ -41,7 +42,7 @@ class _Light:
 
 
 def _as_another_camera(crop: Pixels, random: Generator) -> Pixels:
-    pixels, mask = _reframe(crop, random)
+    pixels, mask, _ = reframe(crop, random)
     return blank_outside(retake(recolour(pixels, random), random), mask)
 
 
@@ -73,21 +74,26 @@ def resave(crop: Pixels, random: Generator) -> Pixels:
     return blank_outside(np.asarray(pixels, np.uint8), np.asarray(mask, np.uint8))
 
 
-def _reframe(crop: Pixels, random: Generator) -> tuple[Pixels, Pixels]:
-    """Mirror, turn, zoom, and clip the circle as cameras do."""
+def reframe(crop: Pixels, random: Generator) -> tuple[Pixels, Pixels, NDArray[np.float64]]:
+    """Mirror, turn, zoom, and clip the circle as cameras do; with the mask, and where points go."""
     size = len(crop)
-    pixels = cv2.flip(crop, int(random.integers(-1, 2))) if random.random() < 0.75 else crop
-    mask = retina_mask(np.asarray(pixels, np.uint8))
+    across, down = random.choice([-1, 1], 2).tolist()
+    pixels = (
+        np.asarray(cv2.flip(crop, _FLIPS[across, down]), np.uint8) if -1 in (across, down) else crop
+    )
+    placing = np.array([[across, 0, size * (across < 0)], [0, down, size * (down < 0)]], float)
+    mask = retina_mask(pixels)
     # Resampling softens a picture, so some are left as sharp as those that screening sees.
     if random.random() < 0.8:
         turn = _turn(crop, random.uniform(0, 360), random.uniform(0.9, 1.12))
         turn[:, 2] += random.uniform(-0.02, 0.02, 2) * size
-        pixels, mask = warp(np.asarray(pixels, np.uint8), mask, turn)
+        pixels, mask = warp(pixels, mask, turn)
+        placing = turn @ np.vstack([placing, (0, 0, 1)])
     for sides, chance in ((mask, 0.35), (mask.T, 0.1)):
         if random.random() < chance:
             margin = int(random.uniform(0.02, 0.12) * size)
             sides[:margin] = sides[size - margin :] = 0
-    return np.asarray(pixels, np.uint8), mask
+    return pixels, mask, placing
 
 
 def _turn(crop: Pixels, degrees: float, zoom: float) -> NDArray[np.float64]:

@@ -10,13 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, default_collate
 
 from retigrade.datasets.crop_cache import load_crop
 from retigrade.datasets.example import Example
+from retigrade.datasets.other_disease import other_disease
 from retigrade.parallel import usable_cores
+from retigrade.photos.photograph import Pixels
 from retigrade.training.augmentation import augment, resave
 from retigrade.training.recipe import Recipe
 from retigrade.training.task import Targets, Task
@@ -49,12 +52,17 @@ class Crops(Dataset[tuple[Any, Targets]]):
     def __getitem__(self, draw: Draw) -> tuple[Any, Targets]:
         sample = self.samples[draw.sample]
         pixels = load_crop(sample.crop)
-        if draw.number is not None:
+        if draw.number is None:
+            targets = self.task.targets(sample.example)
+        else:
             random = np.random.default_rng([self.recipe.seed, 1, draw.number])
-            pixels = augment(pixels, random, self.recipe.augmentation)
+            pixels, targets = self._augmented(sample, pixels, random)
             if draw.resaved:
                 pixels = resave(pixels, random)
-        return self.recipe.preprocessing.prepare(pixels), self.task.targets(sample.example)
+        return self.recipe.preprocessing.prepare(pixels), targets
+
+    def _augmented(self, sample: Sample, crop: Pixels, random: Generator) -> tuple[Pixels, Targets]:
+        return augment(crop, random, self.recipe.augmentation), self.task.targets(sample.example)
 
     def weights(self) -> NDArray[np.float64]:
         return sampling_weights([sample.example for sample in self.samples], self.recipe)
@@ -103,11 +111,14 @@ class _Draws:
 
 def sampling_weights(examples: Sequence[Example], recipe: Recipe) -> NDArray[np.float64]:
     """Thin the common grades of large sources: `balance` 1 makes all such groups equally likely."""
-    sizes = Counter((example.source, example.grade) for example in examples)
+    by_disease = "other" in recipe.outputs
+    groups = [(e.source, e.grade, (by_disease and other_disease(e)) or "") for e in examples]
+    groups = [(source, None if other else grade, other) for source, grade, other in groups]
+    sizes = Counter(groups)
     weights = np.array(
         [
-            recipe.source_weights.get(e.source, 1) / sizes[e.source, e.grade] ** recipe.balance
-            for e in examples
+            recipe.source_weights.get(group[0], 1) / sizes[group] ** recipe.balance
+            for group in groups
         ]
     )
     return np.asarray(weights / weights.sum())

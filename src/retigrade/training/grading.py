@@ -9,14 +9,21 @@ from torch import Tensor
 from torch.nn import functional
 
 from retigrade.datasets.example import Example
+from retigrade.datasets.other_disease import only_looks_like_retinopathy, other_disease
 from retigrade.errors import RetigradeError
-from retigrade.evaluation.fitting import UNKNOWN, fit_calibration, fit_youden
+from retigrade.evaluation.fitting import UNKNOWN, fit_calibration, fit_gate, fit_other, fit_youden
 from retigrade.evaluation.grade_figures import grade_figures, known, oedema_labels
 from retigrade.evaluation.metrics import agreement, once_each
+from retigrade.faults import FAULTS, NOT_FUNDUS, UNGRADABLE
 from retigrade.grades import GRADE_COUNT, GRADE_NAMES, REFERABLE_GRADE
 from retigrade.models.calibration import RawOutputs, TaskName, class_probabilities, severity
 from retigrade.networks import Outputs
-from retigrade.training.losses import eml_bce, shifted_class_weight
+from retigrade.training.losses import (
+    eml_bce,
+    known_cross_entropy,
+    lesion_map_loss,
+    shifted_class_weight,
+)
 from retigrade.training.recipe import Recipe
 from retigrade.training.task import Fitted, Targets
 
@@ -32,6 +39,13 @@ class Grading:
     name: TaskName = "grading"
     class_names: tuple[str, ...] = GRADE_NAMES
     merit_name: str = "QWK"
+    judged_sources: frozenset[str] = frozenset()
+    """Those with quality labels. Elsewhere, a photograph that has a grade was gradable."""
+
+    @classmethod
+    def labelled_as(cls, examples: Sequence[Example], recipe: Recipe) -> "Grading":
+        judged = frozenset(example.source for example in examples if example.gradable is not None)
+        return cls(recipe, judged_sources=judged)
 
     def require_variety(self, examples: Sequence[Example], purpose: str) -> None:
         if len({e.grade >= REFERABLE_GRADE for e in examples if e.grade is not None}) < 2:
@@ -41,20 +55,46 @@ class Grading:
             )
 
     def targets(self, example: Example) -> Targets:
+        dme = int(oedema_labels([example])[0])
         if example.grade is not None:
             lowest = highest = example.grade
+        elif only_looks_like_retinopathy(example):
+            lowest = highest = dme = 0
         else:  # oedema comes with exudates, which are more than mild disease
             lowest, highest = REFERABLE_GRADE if example.dme else 0, GRADE_COUNT - 1
-        return {"lowest": lowest, "highest": highest, "dme": int(oedema_labels([example])[0])}
+        other, gradable = other_disease(example), self._gradable(example)
+        faults = np.full(len(FAULTS), 0 if gradable else UNKNOWN)
+        faults[FAULTS.index(UNGRADABLE)] = UNKNOWN if gradable is None else not gradable
+        faults[FAULTS.index(NOT_FUNDUS)] = 0
+        return {
+            "lowest": lowest,
+            "highest": highest,
+            "dme": dme,
+            "other": UNKNOWN if other is None else int(bool(other)),
+            "faults": faults,
+        }
+
+    def _gradable(self, example: Example) -> bool | None:
+        if example.source in self.judged_sources:
+            return example.gradable
+        return True if example.teaches(self.name) else None
 
     def taught_outputs(self, examples: Sequence[Example]) -> set[str]:
-        has_dme = {0, 1} <= {self.targets(example)["dme"] for example in examples}
+        targets = [self.targets(example) for example in examples]
+        has_dme, has_other = ({0, 1} <= {t[name] for t in targets} for name in ("dme", "other"))
         weights = {
             "logits": self.recipe.class_loss_weight,
             "score": self.recipe.score_loss_weight,
             "dme": self.recipe.dme_loss_weight * has_dme,
+            "other": self.recipe.other_loss_weight * has_other,
+            "faults": self._teaches_gate,
         }
         return {name for name, weight in weights.items() if weight}
+
+    @property
+    def _teaches_gate(self) -> bool:
+        shares = self.recipe.synthetic
+        return bool(self.recipe.fault_loss_weight and shares.spoiled and shares.impostors)
 
     def starting_outputs(self, examples: Sequence[Example]) -> dict[str, float]:
         return {"score": float(np.mean([e.grade for e in examples if e.grade is not None]))}
@@ -67,12 +107,17 @@ class Grading:
             nearest = outputs["score"].detach().clamp(lowest, highest)
             score_loss = _SCORE_LOSSES[self.recipe.score_loss](outputs["score"], nearest)
             loss = loss + self.state.get("score_weight", self.recipe.score_loss_weight) * score_loss
-        if "dme" in outputs:
-            dme = targets["dme"].float()
-            dme_loss = functional.binary_cross_entropy_with_logits(
-                outputs["dme"], dme.clamp(min=0), weight=(dme != UNKNOWN).float()
-            )
-            loss = loss + self.recipe.dme_loss_weight * dme_loss
+        weights = {
+            "dme": self.recipe.dme_loss_weight,
+            "other": self.recipe.other_loss_weight * ("other" in self.recipe.outputs),
+            "faults": self.recipe.fault_loss_weight * self._teaches_gate,
+        }
+        for name, weight in weights.items():
+            if name in outputs:
+                loss = loss + weight * known_cross_entropy(outputs[name], targets[name])
+        if "lesions" in outputs and "lesions" in targets:
+            placed = lesion_map_loss(outputs["lesions"], targets["lesions"])
+            loss = loss + self.recipe.lesion_loss_weight * placed
         return loss
 
     def answers(self, outputs: Outputs) -> Tensor:
@@ -118,7 +163,7 @@ class Grading:
         }
 
     def kept(self, outputs: Outputs, targets: Mapping[str, Tensor]) -> Outputs:
-        return outputs
+        return {name: values for name, values in outputs.items() if values.ndim < 3}
 
     def merit(self, outputs: RawOutputs, examples: Sequence[Example]) -> float:
         return self.fit(outputs, examples).figures["all"].get("qwk", 0.0)
@@ -131,6 +176,7 @@ class Grading:
     def fit(self, outputs: RawOutputs, examples: Sequence[Example]) -> Fitted:
         truth, scores = known([example.grade for example in examples]), severity(outputs)
         calibration = fit_calibration(outputs, truth, oedema_labels(examples))
+        calibration = calibration.model_copy(update=self._fit_extras(outputs, examples))
         graded = truth != UNKNOWN
         has = np.eye(GRADE_COUNT, dtype=bool)[truth[graded]]
         youden = fit_youden(GRADE_NAMES, has, class_probabilities(outputs, self.name)[graded])
@@ -145,3 +191,15 @@ class Grading:
             for name, part in parts.items()
         }
         return Fitted(calibration, youden, figures)
+
+    def _fit_extras(self, outputs: RawOutputs, examples: Sequence[Example]) -> dict[str, object]:
+        """What is left out here, screening borrows from the shipped model."""
+        extras: dict[str, object] = {}
+        if "other" in outputs and "other" in self.recipe.outputs:
+            other = np.array([self.targets(example)["other"] for example in examples])
+            listed = np.array([e.healthy and e.findings is not None for e in examples])
+            extras["other"] = fit_other(outputs["other"], other, listed & (other == 0))
+        if "faults" in outputs and self._teaches_gate:
+            gradable = np.array([bool(self._gradable(example)) for example in examples])
+            extras["gate"] = fit_gate(outputs["faults"], gradable) if gradable.any() else None
+        return extras

@@ -1,9 +1,10 @@
-"""Losses of the published methods."""
+"""Losses of the published methods, and for labels that are partly unknown."""
 
 import math
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 _FOCUS = 1.1
 _POSITIVE_WEIGHT = 0.48
@@ -11,6 +12,7 @@ _MIN_BASELINE = 0.1  # a kappa can be 0 or less
 _MAX_SHIFT = 0.1
 _MIN_WEIGHT = 0.1
 _DICE_SMOOTHING = 50  # pixels
+_TYPICAL_LESIONS = 8  # in one picture
 
 
 def eml_bce(probabilities: Tensor, targets: Tensor) -> Tensor:
@@ -50,3 +52,18 @@ def soft_dice_loss(probabilities: Tensor, targets: Tensor) -> Tensor:
     """Over the whole batch, since most patches hold little or none of a lesion."""
     overlap = 2 * (probabilities * targets).sum() + _DICE_SMOOTHING
     return 1 - overlap / (probabilities.square().sum() + targets.square().sum() + _DICE_SMOOTHING)
+
+
+def known_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    """Binary, summed over a picture's labels and averaged over the batch. Below 0 is unknown."""
+    total = functional.binary_cross_entropy_with_logits(
+        logits, labels.clamp(min=0).float(), weight=(labels >= 0).float(), reduction="sum"
+    )
+    return total / len(logits)
+
+
+def lesion_map_loss(logits: Tensor, marks: Tensor) -> Tensor:
+    """`marks` may be finer than `logits`. A cell beside a lesion can see it too, so is unknown."""
+    cells = functional.adaptive_max_pool2d(marks.float(), logits.shape[2:])
+    beside = functional.max_pool2d(cells, 3, stride=1, padding=1) > cells
+    return known_cross_entropy(logits, cells.masked_fill(beside, -1)) / _TYPICAL_LESIONS

@@ -55,12 +55,23 @@ class PatchSettings(Settings):
     """The most that are trained on. Validation takes a quarter as many."""
 
 
+class SyntheticSettings(Settings):
+    """The shares of a grader's training pictures that give way to made-up lessons."""
+
+    pasted: float = Field(default=0.4, ge=0, lt=1)
+    """Of healthy eyes, when there are lesions to paste."""
+    spoiled: float = Field(default=0, ge=0, le=0.3)
+    impostors: float = Field(default=0, ge=0, le=0.3)
+    distorted: float = Field(default=0, ge=0, le=0.3)
+
+
 class Recipe(Settings):
     task: TaskName | None = None
     """By default, whichever the data is labelled for."""
     network: NetworkChoice = NetworkChoice()
     preprocessing: Preprocessing = Preprocessing()
     patches: PatchSettings = PatchSettings()
+    synthetic: SyntheticSettings = SyntheticSettings()
 
     epochs: PositiveFloat = 20
     steps: PositiveInt | None = None
@@ -97,6 +108,10 @@ class Recipe(Settings):
     class_loss_weight: NonNegativeFloat = 0.5
     score_loss_weight: NonNegativeFloat = 1.0
     dme_loss_weight: NonNegativeFloat = 0.25
+    other_loss_weight: NonNegativeFloat = 0.5
+    fault_loss_weight: NonNegativeFloat = 0.25
+    lesion_loss_weight: NonNegativeFloat = 0.5
+    """For where pasted lesions are."""
     dice_loss_weight: NonNegativeFloat = 0.5
     """For masks, beside cross-entropy."""
     twin_loss_weight: NonNegativeFloat = 0.0
@@ -121,6 +136,12 @@ class Recipe(Settings):
     def twins(self) -> int:
         """How many pictures of a batch are resaved copies of others in it."""
         return self.batch_size // 4 if self.twin_loss_weight else 0
+
+    @property
+    def outputs(self) -> Sequence[str]:
+        """Those that the network is asked for by name."""
+        asked = (self.network.model_extra or {}).get("outputs", ())
+        return asked if isinstance(asked, list | tuple) else ()
 
     @model_validator(mode="after")
     def _weights_can_move(self) -> Self:

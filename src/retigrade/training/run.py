@@ -6,7 +6,9 @@ import torch
 from rich.console import Console
 
 from retigrade.datasets.dataset import DataSet
-from retigrade.datasets.example import Example
+from retigrade.datasets.example import Example, Split
+from retigrade.datasets.other_disease import only_looks_like_retinopathy, other_disease
+from retigrade.errors import RetigradeError
 from retigrade.networks.layers.linear_head import LinearHead
 from retigrade.training.findings import Findings
 from retigrade.training.grading import Grading
@@ -18,6 +20,8 @@ from retigrade.training.samples import crop_all, drawn_and_healthy, validation_w
 from retigrade.training.schedule import Schedule
 from retigrade.training.stages import prepare
 from retigrade.training.starting_point import starting_point
+from retigrade.training.synthetic.lesion_bank import collect_lesions
+from retigrade.training.synthetic.lessons import Lessons
 from retigrade.training.task import Task
 
 
@@ -32,6 +36,7 @@ class Run:
         console: Console,
         *,
         start_from: str | Path | None = None,
+        lesions: DataSet | None = None,
         check_budget: float = 1,
     ) -> None:
         torch.manual_seed(recipe.seed)
@@ -45,6 +50,12 @@ class Run:
         )
         self.recipe = recipe
         self.training = crop_all(self.examples, recipe, self.task, console)
+        shares = recipe.synthetic
+        if lesions or shares.spoiled or shares.impostors or shares.distorted:
+            if self.task.name != "grading" or recipe.augmentation != "camera":
+                raise RetigradeError("made-up lessons need grades, and the augmentation 'camera'")
+            bank = collect_lesions(lesions, dataset) if lesions else None
+            self.training = Lessons(self.training.samples, recipe, self.task, bank)
         self.validation = crop_all(self.held_out, recipe, self.task, console)
         self.schedule = Schedule(
             steps=recipe.steps or self.training.steps_in(recipe.epochs),
@@ -86,5 +97,21 @@ def _task_and_examples(
             drawn_and_healthy(training, masks.class_names, healthy),
             drawn_and_healthy(validation, masks.class_names, healthy // 4),
         )
-    task = Grading(recipe) if name == "grading" else Findings.common_in(training, recipe)
+    if name == "findings":
+        task: Task = Findings.common_in(training, recipe)
+    else:
+        task = Grading.labelled_as(training, recipe)
+        if "other" in recipe.outputs:
+            training += _other_diseases(dataset, "train")
+            validation += _other_diseases(dataset, "val")
     return task, training, validation_within_budget(validation, seconds)
+
+
+def _other_diseases(dataset: DataSet, split: Split) -> list[Example]:
+    """Photographs with no grade, which show a disease that refers or one that is no retinopathy."""
+    return [
+        example
+        for example in dataset.split(split, "findings")
+        if not example.teaches("grading")
+        and (other_disease(example) or only_looks_like_retinopathy(example))
+    ]

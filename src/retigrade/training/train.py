@@ -9,7 +9,7 @@ from rich.console import Console
 
 from retigrade import __version__
 from retigrade.datasets.dataset import DataSet
-from retigrade.datasets.example import Example
+from retigrade.datasets.example import SPLITS, Example
 from retigrade.models.manifest import (
     Manifest,
     TrainingRecord,
@@ -31,14 +31,15 @@ def train(
     *,
     seconds: float | None = None,
     start_from: str | Path | None = None,
+    lesions: DataSet | None = None,
     console: Console | None = None,
 ) -> Manifest:
     """Train, calibrate and export. The same call goes on from where a killed one stopped."""
     console = console or Console(quiet=True)
     refuse_to_overwrite(folder)
-    run = Run(dataset, recipe, seconds, console, start_from=start_from)
+    run = Run(dataset, recipe, seconds, console, start_from=start_from, lesions=lesions)
     started_from = run.parent.title if run.parent else None
-    labels = _labels(run.training), _labels(run.validation)
+    labels = _labels(run.training), _labels(run.validation), lesions and lesions.labels(*SPLITS)
     identity = repr((run.recipe, seconds, started_from, *labels))
     checkpoint = folder / f"unfinished-{checksum(identity.encode())[:12]}.ckpt"
     folder.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from retigrade.networks.layers.linear_head import LinearHead
 from retigrade.networks.layers.pooling import global_average
 from retigrade.networks.network import Network
 from retigrade.networks.options import DropRate
-from retigrade.networks.outputs import ALL_OUTPUTS, OutputLayout, OutputNames, Outputs
+from retigrade.networks.outputs import GRADING_OUTPUTS, OutputLayout, OutputNames, Outputs
 
 
 class Plain(Network):
@@ -27,7 +27,7 @@ def plain(
     backbone: str = "mobilenetv3_large_100.ra_in1k",
     pretrained: bool = False,
     num_classes: PositiveInt = GRADE_COUNT,
-    outputs: OutputNames = ALL_OUTPUTS,
+    outputs: OutputNames = GRADING_OUTPUTS,
     hidden: NonNegativeInt = 0,
     dropout: DropRate = 0.0,
     drop_path: DropRate = 0.0,

@@ -12,10 +12,13 @@ from retigrade.networks.backbones import create_backbone, take_stem
 from retigrade.networks.layers.linear_head import LinearHead
 from retigrade.networks.network import Network
 from retigrade.networks.options import DropRate, Share
-from retigrade.networks.outputs import ALL_OUTPUTS, OutputLayout, OutputNames, Outputs
+from retigrade.networks.outputs import GRADING_OUTPUTS, OutputLayout, OutputNames, Outputs
 from retigrade.networks.refined.gates import add_gates
 from retigrade.networks.refined.multi_attention import MultiAttentionHead, default_temperatures
 from retigrade.networks.refined.space_to_depth import SpaceToDepthStem, StemStart
+from retigrade.structures import LESIONS
+
+_RARE = -6.0  # the logit of a lesion at any one position
 
 
 class RefinedCNN(Network):
@@ -29,6 +32,7 @@ class RefinedCNN(Network):
         layout: OutputLayout,
         class_maps: bool = False,
         dropout: float = 0.0,
+        lesions: nn.Module | None = None,
     ) -> None:
         super().__init__()
         self.stem = stem
@@ -36,6 +40,8 @@ class RefinedCNN(Network):
         self.dropout = nn.Dropout2d(dropout)
         self.head = head
         self.layout = layout
+        self.lesions = lesions
+        """Gives a logit for each kind of lesion at each position."""
         self.class_maps = class_maps
         """Whether the outputs include `attention` and `class_scores`, both [B, K, h, w]."""
 
@@ -48,6 +54,8 @@ class RefinedCNN(Network):
             return self.layout.split(self.head(features))
         scores = self.head.position_scores(features)
         outputs = self.layout.split(self.head.pool(scores))
+        if self.lesions:
+            outputs["lesions"] = self.lesions(features)
         if "score" in outputs:
             outputs["heat_map"] = scores[:, :, self.layout.single_rows["score"]].sum(1)
         if self.class_maps and self.layout.class_rows:
@@ -61,7 +69,7 @@ def refined(
     backbone: str = "resnet50.a1_in1k",
     pretrained: bool = False,
     num_classes: PositiveInt = GRADE_COUNT,
-    outputs: OutputNames = ALL_OUTPUTS,
+    outputs: OutputNames = GRADING_OUTPUTS,
     space_to_depth: bool = True,
     stem_start: StemStart = "fit+fade",
     stem_kernel: Literal[1, 3] = 1,
@@ -73,6 +81,7 @@ def refined(
     lam: Share = 0.2,
     normalise: bool = False,
     class_maps: bool = False,
+    lesion_maps: bool = False,
     dropout: DropRate = 0.0,
 ) -> RefinedCNN:
     """`temperatures` overrides `heads`. Infinity is spelled "max", which JSON can hold."""
@@ -93,4 +102,9 @@ def refined(
     head = MultiAttentionHead(
         trunk.num_features, layout.rows, listed or default_temperatures(heads), lam, normalise
     )
-    return RefinedCNN(stem, trunk, head, layout, class_maps, dropout)
+    lesions = None
+    if lesion_maps:
+        lesions = nn.Conv2d(trunk.num_features, len(LESIONS), 1)
+        assert lesions.bias is not None
+        nn.init.constant_(lesions.bias, _RARE)
+    return RefinedCNN(stem, trunk, head, layout, class_maps, dropout, lesions)

@@ -1,0 +1,41 @@
+"""What a photograph's findings say about diseases other than diabetic retinopathy."""
+
+import re
+
+from retigrade.datasets.example import Example
+from retigrade.grades import REFERABLE_GRADE
+
+# The first that matches names the group, so that rare and urgent ones are drawn often enough.
+_REFERRED = {
+    "wet macular degeneration": r"wet .*(macular degeneration|amd)",
+    "occlusion": r"occlusion",
+    "laser scars": r"laser",
+    "another": r"macular degeneration|\bamd\b|(?<!diabetic )maculopathy|myopi[ac] retinopathy"
+    r"|pathological myopia|atroph|disc o?edema|retinitis|detachment|macular hole",
+}
+_HARMLESS = r"none|normal( fundus)?|lens dust|tessellated fundus|myelinated nerve fib(er|re)s"
+_RETINOPATHY = r".*(proliferative|diabetic) retinopathy"
+# These bleed, or hide the retina, so that they leave the grade open.
+_LIKE_RETINOPATHY = r"(?<!myopia )retinopathy|occlusion|laser|wet |orrhag|cataract|opacity|vessel"
+
+
+def other_disease(example: Example) -> str | None:
+    """The group of a disease that refers; empty if there is none, and None if that is unknown.
+
+    Drusen, glaucoma and the like are unknown: referring them is neither right nor wrong.
+    """
+    if example.findings is None or not (findings := example.findings):
+        mild = example.grade is not None and example.grade <= REFERABLE_GRADE
+        return "" if mild else None
+    for group, pattern in _REFERRED.items():
+        if any(re.search(pattern, finding) for finding in findings):
+            return group
+    plain = all(re.fullmatch(f"{_HARMLESS}|{_RETINOPATHY}", finding) for finding in findings)
+    return "" if plain else None
+
+
+def only_looks_like_retinopathy(example: Example) -> bool:
+    """It has no grade, and its findings list all that it shows, with nothing that bleeds."""
+    if example.grade is not None or example.dme or not example.findings:
+        return False
+    return not any(re.search(_LIKE_RETINOPATHY, finding) for finding in example.findings)
