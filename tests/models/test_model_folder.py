@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -41,3 +42,8 @@ def test_a_description_that_cannot_be_trusted_is_refused(model, change, message)
     (model / "model.json").write_text(json.dumps(stored))
     with pytest.raises(RetigradeError, match=message):
         Screener(model)
+
+
+def test_the_first_formats_description_opens_and_keeps_its_title():
+    manifest = read_manifest(Path(__file__).parent / "format-1")
+    assert (manifest.format_version, manifest.title) == (1, "grader fe2eda54")

@@ -144,3 +144,9 @@ def test_disease_always_refers_and_the_unseen_is_never_routine(findings, absent)
         assert seen and seen | absent >= {"left", "right"}
     assert case.reason
     assert decide(findings[::-1], POLICY, absent).decision == case.decision
+
+
+def test_another_abnormality_refers_an_eye_without_retinopathy_and_names_its_cause():
+    case = decide([graded("left", 0, other=True), graded("right", 0)], POLICY)
+    assert (case.decision, case.grade, case.recall) == ("refer", 0, "within 3 months")
+    assert case.reason == "left eye: possible other retinal abnormality"

@@ -28,7 +28,7 @@ MAX_MEGABYTES = 100
 
 _ANSWER = (
     *("status", "reason", "grade", "score", "p_referable", "p_dme", "p_other"),
-    *("quality", "refer", "dme"),
+    *("quality", "refer", "dme", "other"),
 )
 _LONGEST_NAME = 200
 

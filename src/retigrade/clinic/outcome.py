@@ -14,7 +14,7 @@ from retigrade.grades import REFERABLE_GRADE
 from retigrade.photos.identity import EYES, Eye
 from retigrade.photos.likeness import same_photograph, signature_from_bytes
 from retigrade.screening.cases import DECISIONS, Case, decide
-from retigrade.screening.finding import Finding
+from retigrade.screening.finding import Finding, graded_reason
 from retigrade.screening.policy import Months, Policy
 
 MAX_PHOTOGRAPHS_A_CASE = 200
@@ -85,6 +85,8 @@ def by_model(photo: PhotoRow) -> Finding:
 
 def as_reviewed(photo: PhotoRow) -> Finding:
     finding = by_model(photo)
+    if photo.other_dismissed:
+        finding = replace(finding, other=False, reason=graded_reason(finding.dme, False))
     if photo.review is None or photo.review == {"grade": finding.grade, "dme": bool(finding.dme)}:
         return finding
     grade, dme = photo.review["grade"], photo.review["dme"]
@@ -94,12 +96,16 @@ def as_reviewed(photo: PhotoRow) -> Finding:
     return replace(
         finding,
         status="graded",
-        reason="possible macular oedema" if dme else "",
+        reason=graded_reason(dme, finding.other),
         grade=grade,
         score=float(grade),
         dme=dme,
         refer=grade >= REFERABLE_GRADE or dme,
     )
+
+
+def refers_for_another_reason(row: CaseRow) -> bool:
+    return row.refer_other or any(as_reviewed(photo).other for photo in row.photos)
 
 
 def stored_case(row: CaseRow) -> Case:

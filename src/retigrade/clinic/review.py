@@ -7,6 +7,7 @@ from retigrade.clinic.outcome import (
     decide_again,
     get_case,
     record_change,
+    refers_for_another_reason,
     require_version,
 )
 from retigrade.clinic.requests import Review
@@ -69,8 +70,10 @@ def _amend(case: CaseRow, review: Review) -> list[str]:
         if case.eyes.get(eye, "present") != state:
             case.eyes = {**case.eyes, eye: state}
             changes.append(f"{eye.capitalize()} eye marked {state}")
-    if review.refer_other not in (None, case.refer_other):
+    if review.refer_other not in (None, refers_for_another_reason(case)):
         case.refer_other = bool(review.refer_other)
+        for photo in case.photos:
+            photo.other_dismissed = bool(photo.answer["other"])
         changes.append(f"Referral for another reason {'added' if case.refer_other else 'removed'}")
     if review.note is not None and review.note != case.note:
         case.note = review.note

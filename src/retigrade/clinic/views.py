@@ -5,7 +5,13 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from retigrade.clinic.outcome import as_reviewed, by_model, months_of, stored_case
+from retigrade.clinic.outcome import (
+    as_reviewed,
+    by_model,
+    months_of,
+    refers_for_another_reason,
+    stored_case,
+)
 from retigrade.clinic.store import CaseRow, PhotoRow, Store
 from retigrade.clinic.store.schema import local
 from retigrade.photos.identity import EYES, Eye
@@ -27,6 +33,7 @@ class Answer(BaseModel):
     quality: float | None
     refer: bool | None
     dme: bool | None
+    other: bool | None
 
 
 class PhotoView(BaseModel):
@@ -80,7 +87,7 @@ class CaseView(CaseSummary):
     notes: list[str]
     eyes: dict[Eye, str] = Field(description="`present`, `absent` or `impossible`.")
     findings: dict[Eye, str]
-    refer_other: bool
+    refer_other: bool = Field(description="By the grader, or by the model's `p_other`.")
     note: str
     policy: str
     notice: str = NOTICE
@@ -152,7 +159,7 @@ def case_view(row: CaseRow) -> CaseView:
         notes=row.notes,
         eyes={eye: row.eyes.get(eye, "present") for eye in EYES},
         findings={eye: eye_in_words(case, eye) for eye in EYES},
-        refer_other=row.refer_other,
+        refer_other=refers_for_another_reason(row),
         note=row.note,
         policy=row.policy,
         photos=[photo_view(photo) for photo in row.photos],

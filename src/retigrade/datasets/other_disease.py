@@ -15,8 +15,11 @@ _REFERRED = {
 }
 _HARMLESS = r"none|normal( fundus)?|lens dust|tessellated fundus|myelinated nerve fib(er|re)s"
 _RETINOPATHY = r".*(proliferative|diabetic) retinopathy"
-# These bleed, or hide the retina, so that they leave the grade open.
-_LIKE_RETINOPATHY = r"(?<!myopia )retinopathy|occlusion|laser|wet |orrhag|cataract|opacity|vessel"
+# Left out are those that bleed or hide the retina, since they leave the grade open.
+_NO_RETINOPATHY = (
+    r"drusen|dry .*macular degeneration|myopi|glaucoma|membran|myelinated|atroph|pigment"
+    r"|vitreous degeneration|lens dust"
+)
 
 
 def other_disease(example: Example) -> str | None:
@@ -24,7 +27,7 @@ def other_disease(example: Example) -> str | None:
 
     Drusen, glaucoma and the like are unknown: referring them is neither right nor wrong.
     """
-    if example.findings is None or not (findings := example.findings):
+    if not (findings := example.findings):
         mild = example.grade is not None and example.grade <= REFERABLE_GRADE
         return "" if mild else None
     for group, pattern in _REFERRED.items():
@@ -35,7 +38,7 @@ def other_disease(example: Example) -> str | None:
 
 
 def only_looks_like_retinopathy(example: Example) -> bool:
-    """It has no grade, and its findings list all that it shows, with nothing that bleeds."""
+    """It has no grade, and all of its findings are known to be something else."""
     if example.grade is not None or example.dme or not example.findings:
         return False
-    return not any(re.search(_LIKE_RETINOPATHY, finding) for finding in example.findings)
+    return all(re.search(_NO_RETINOPATHY, finding) for finding in example.findings)

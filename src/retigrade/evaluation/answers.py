@@ -14,8 +14,7 @@ from retigrade.models.model import Model
 from retigrade.photos.crop import Cropper, crops_of
 from retigrade.photos.distortions import distort
 from retigrade.screening.finding import Finding
-from retigrade.screening.gate import refusal, through_gate
-from retigrade.screening.screener import Screener
+from retigrade.screening.screener import Examination, Screener
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,8 @@ class Answer:
 class Examiner:
     def __init__(self, model: str | Path) -> None:
         is_grader = read_manifest(model_folder(model)).task == "grading"
-        self.screener = Screener(model) if is_grader else None
+        self._gate = Screener(model if is_grader else "default")
+        self.screener = self._gate if is_grader else None
         self.model = self.screener.grader if self.screener else Model(model)
 
     def answer(self, example: Example, distortions: tuple[str, ...] = ()) -> Answer:
@@ -62,17 +62,14 @@ class Examiner:
             own = seen.prediction or self.screener.grader.predict(crops(self.model.size).pixels)
             probabilities, prediction = own.probabilities, replace(own, heat_map=None)
         else:
-            finding, prediction = _gate_verdict(crops), None
+            finding, prediction = _gate_verdict(self._gate.examine(crops)), None
             outputs = self.model.run(crops(self.model.size).pixels)
             probabilities = class_probabilities(outputs, "findings")[0]
         return Answer(example, finding, probabilities, prediction, time.perf_counter() - started)
 
 
-def _gate_verdict(crops: Cropper) -> Finding:
-    passed = through_gate(crops)
-    if isinstance(passed, Finding):
-        return passed
-    return refusal(passed[1]) if passed[1].fault else Finding("graded")
+def _gate_verdict(seen: Examination) -> Finding:
+    return Finding("graded") if seen.finding.status == "graded" else seen.finding
 
 
 def _distorted(crops: Cropper, name: str, file_name: str) -> Cropper:

@@ -17,6 +17,7 @@ from retigrade.jobs.progress import tallied
 from retigrade.models.calibration import RawOutputs, class_probabilities, severity
 from retigrade.models.manifest import (
     FINGERPRINT_FILES,
+    FORMAT_VERSION,
     checksum,
     read_verified,
     write_model_files,
@@ -70,8 +71,10 @@ def calibrate(
         for name in graded[examples[0]]
     }
     fitted = fit_calibration(outputs, truth, oedema_labels(examples))
-    if fitted.dme is None or grader.calibration.dme is None:
-        fitted = fitted.model_copy(update={"dme": grader.calibration.dme})
+    refitted = {"cut_points": fitted.cut_points, "referable": fitted.referable}
+    if fitted.dme and grader.calibration.dme:
+        refitted["dme"] = fitted.dme
+    fitted = grader.calibration.model_copy(update=refitted)
     scores = severity(outputs)
     before, after = (
         grade_figures(truth, c.grades(scores), scores) for c in (grader.calibration, fitted)
@@ -86,6 +89,7 @@ def calibrate(
     )
     has, chances = np.eye(GRADE_COUNT, dtype=bool)[truth], class_probabilities(outputs, "grading")
     changes = {
+        "format_version": FORMAT_VERSION,
         "name": folder.resolve().name,
         "calibration": fitted,
         "youden_thresholds": grader.manifest.youden_thresholds

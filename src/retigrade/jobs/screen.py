@@ -58,9 +58,8 @@ def screen_to_folder(
         def screen_file(file: PhotoFile) -> Finding:
             crops = crops_of(file.path)
             seen = screener.examine(crops)
-            explained = seen.finding.refer or (
-                evidence == "all" and seen.finding.status == "graded"
-            )
+            referred = seen.finding.refer or seen.finding.other
+            explained = seen.finding.status == "graded" if evidence == "all" else referred
             if segmenter and seen.crop and seen.prediction and explained:
                 heat_map, found = seen.prediction.heat_map, segmenter.examine(crops)
                 pictures[file.name] = save_evidence(

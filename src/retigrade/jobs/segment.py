@@ -14,8 +14,7 @@ from retigrade.reports.columns import Cell
 from retigrade.reports.csv_tables import write_rows
 from retigrade.reports.output_folder import adding_results
 from retigrade.screening.files import Paths, PhotoFile, gather_files
-from retigrade.screening.finding import Finding
-from retigrade.screening.gate import through_gate
+from retigrade.screening.screener import Screener
 from retigrade.segmentation.measurements import columns
 from retigrade.segmentation.segmenter import Segmenter
 
@@ -38,7 +37,7 @@ def segment_to_folder(
     console: Console | None = None,
 ) -> Counter[str]:
     """Gives the number of photographs with each status."""
-    files = gather_files(paths)
+    files, gate = gather_files(paths), Screener()
     blank: dict[str, Cell] = dict.fromkeys(columns(segmenter.structures))
     statuses: Counter[str] = Counter()
     expected = [mask_file(file, name) for file in files for name in segmenter.outlined]
@@ -53,12 +52,9 @@ def segment_to_folder(
             if not all(_fits(mask_file(file, name)) for name in segmenter.outlined):
                 return row("unreadable", "its name is too long to name a mask after")
             crops = crops_of(file.path)
-            passed = through_gate(crops)
-            if isinstance(passed, Finding):
-                return row(passed.status, passed.reason)
-            quality = passed[1]
-            if not quality.is_fundus:
-                return row("not_fundus", quality.fault)
+            seen = gate.examine(crops)
+            if not (quality := seen.quality) or not quality.is_fundus:
+                return row(seen.finding.status, seen.finding.reason)
             found = segmenter.examine(crops)
             draw = found.probabilities if probabilities else found.mask
 

@@ -6,8 +6,10 @@ from pathlib import Path
 from retigrade.errors import RetigradeError
 from retigrade.grades import REFERABLE_GRADE
 from retigrade.models.calibration import Values, class_probabilities, severity
+from retigrade.models.gate import learned_quality
 from retigrade.models.model import Model
 from retigrade.photos.photograph import Pixels
+from retigrade.photos.quality import Quality
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,9 @@ class Prediction:
     """The severity that the network reads at each position of the crop, on a coarse grid."""
     p_dme: float | None = None
     dme: bool | None = None
+    p_other: float | None = None
+    other: bool | None = None
+    quality: Quality | None = None
 
     @property
     def refer(self) -> bool:
@@ -28,6 +33,13 @@ class Prediction:
     def with_oedema(self, p_dme: float | None, dme: bool | None) -> "Prediction":
         """Oedema is referable too, so referable disease is at least as likely as oedema."""
         return replace(self, p_dme=p_dme, dme=dme, p_referable=max(self.p_referable, p_dme or 0.0))
+
+    def completed_by(self, lent: "Prediction") -> "Prediction":
+        """What this model has no output for, it takes from another."""
+        whole = self.with_oedema(lent.p_dme, lent.dme) if self.dme is None else self
+        if self.other is None:
+            whole = replace(whole, p_other=lent.p_other, other=lent.other)
+        return replace(whole, quality=self.quality or lent.quality)
 
 
 class Grader(Model):
@@ -49,6 +61,11 @@ class Grader(Model):
             p_referable=float(calibration.referable.probability(scores)[0]),
             heat_map=outputs["heat_map"][0] if "heat_map" in outputs else None,
         )
+        if detector := calibration.other:
+            p_other = float(detector.probability(outputs["other"])[0])
+            prediction = replace(prediction, p_other=p_other, other=p_other >= detector.threshold)
+        if calibration.gate:
+            prediction = replace(prediction, quality=learned_quality(outputs, calibration.gate))
         if calibration.dme is None:
             return prediction
         p_dme = float(calibration.dme.probability(outputs["dme"])[0])

@@ -31,6 +31,14 @@ class Quality:
     """What is wrong and what to do about it, if the value is below `GRADABLE`."""
     is_fundus: bool = True
 
+    def joined(self, other: "Quality | None") -> "Quality":
+        """The worse of two verdicts. This one's fault is named, if it has one."""
+        if other is None:
+            return self
+        if not other.is_fundus:
+            return other
+        return Quality(min(self.value, other.value), self.fault or other.fault, self.is_fundus)
+
 
 def assess_quality(crop: Crop) -> Quality:
     small = cv2.resize(crop.pixels, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)

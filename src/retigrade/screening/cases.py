@@ -10,7 +10,7 @@ from retigrade.grades import GRADE_NAMES
 from retigrade.photos.discovery import natural_order
 from retigrade.photos.identity import EYES, Eye
 from retigrade.photos.likeness import same_photograph
-from retigrade.screening.finding import Finding
+from retigrade.screening.finding import OEDEMA, OTHER, Finding
 from retigrade.screening.policy import Months, Policy
 
 Decision = Literal["refer", "retake", "incomplete", "routine"]
@@ -123,7 +123,8 @@ def decide(
     months = None
     if decision in ("refer", "routine"):
         oedema = any(finding.dme for finding in findings)
-        months = policy.months(grade or 0, oedema=oedema, examination=bool(to_examine))
+        examination = bool(to_examine) or any(finding.other for finding in findings)
+        months = policy.months(grade or 0, oedema=oedema, examination=examination)
     return Case(
         patient=findings[0].patient,
         visit=findings[0].visit,
@@ -152,7 +153,9 @@ def _disease(findings: Sequence[Finding], eye: Eye | None, policy: Policy) -> li
     grade = _worst_grade(findings) or 0
     causes = [f"{GRADE_NAMES[grade]} retinopathy"] if grade >= policy.refer_from_grade else []
     if any(finding.dme for finding in findings):
-        causes.append("possible macular oedema")
+        causes.append(OEDEMA)
+    if any(finding.other for finding in findings):
+        causes.append(OTHER)
     side = f"{eye} eye: " if eye else ""
     return [side + " and ".join(causes)] if causes else []
 

@@ -9,6 +9,8 @@ from retigrade.photos.likeness import Signature
 Status = Literal["graded", "ungradable", "not_fundus", "unreadable"]
 
 DECIMALS = 4
+OEDEMA = "possible macular oedema"
+OTHER = "possible other retinal abnormality"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,8 @@ class Finding:
     refer: bool | None = None
     dme: bool | None = None
     """Whether `p_dme` reaches the model's threshold."""
+    other: bool | None = None
+    """Whether `p_other` does. It refers the case, though `refer` is for retinopathy alone."""
 
     path: str = ""
     patient: str = ""
@@ -35,3 +39,7 @@ class Finding:
     eye_disputed: bool = False
     """Whether sources disagree on the eye, which is then None."""
     signature: Signature | None = field(default=None, repr=False, compare=False)
+
+
+def graded_reason(dme: bool | None, other: bool | None, fault: str = "") -> str:
+    return "; ".join(note for note in (dme and OEDEMA, other and OTHER, fault) if note)

@@ -33,7 +33,7 @@ class Recalls(Settings):
     proliferative: Months
     oedema: Months
     examination: Months = Months(0, 3)
-    """For an eye that cannot be photographed, or that a grader refers for another reason."""
+    """For an eye that cannot be photographed, or that is referred for another reason."""
 
     def by_grade(self) -> list[Months]:
         return [getattr(self, name) for name in GRADE_NAMES]

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from retigrade.errors import NotFundusError, UnreadableError
 from retigrade.models.grader import Grader, Prediction
 from retigrade.parallel import map_in_order
 from retigrade.photos.crop import Crop, Cropper, Source, crops_of
 from retigrade.photos.likeness import signature
-from retigrade.photos.quality import HOPELESS
+from retigrade.photos.quality import HOPELESS, QUALITY_CROP, Quality, assess_quality
 from retigrade.screening.cases import Case, build_cases
 from retigrade.screening.files import Paths
-from retigrade.screening.finding import DECIMALS, Finding
-from retigrade.screening.gate import refusal, through_gate
+from retigrade.screening.finding import DECIMALS, Finding, Status, graded_reason
 from retigrade.screening.policy import DEFAULT_POLICY, load_policy
 from retigrade.screening.roster import Roster
 
@@ -25,6 +25,7 @@ class Examination:
 
     finding: Finding
     crop: Crop | None = None
+    quality: Quality | None = None
     prediction: Prediction | None = None
     """The model's own answer, which the gate may have refused."""
 
@@ -48,7 +49,10 @@ class Screener:
     def __init__(self, model: str | Path = "default", policy: str | Path = DEFAULT_POLICY) -> None:
         self.policy = load_policy(policy)
         self.grader = Grader(model)
-        self._lender = None if self.grader.calibration.dme else Grader("default")
+        own = self.grader.calibration
+        outputs = {"macular oedema": own.dme, "other diseases": own.other, "quality": own.gate}
+        self._lacking = [name for name, fitted in outputs.items() if fitted is None]
+        self._lender = Grader("default") if self._lacking else None
 
     @property
     def borrowed(self) -> str:
@@ -56,8 +60,8 @@ class Screener:
         if self._lender is None:
             return ""
         return (
-            f"This model has no output for macular oedema or quality, so it borrows those of "
-            f"the shipped model, {self._lender.manifest.title}."
+            f"This model borrows the outputs of the shipped model, {self._lender.manifest.title}, "
+            f"for: {', '.join(self._lacking)}."
         )
 
     def grade(self, photograph: Source) -> Finding:
@@ -89,35 +93,49 @@ class Screener:
         )
 
     def examine(self, crops: Cropper) -> Examination:
-        passed = through_gate(crops)
-        if isinstance(passed, Finding):
-            return Examination(passed)
-        crop, quality = passed
+        try:
+            crop = crops(QUALITY_CROP)
+        except UnreadableError as error:
+            return Examination(Finding("unreadable", str(error)))
+        except NotFundusError as error:
+            return Examination(Finding("not_fundus", str(error)))
+        quality = assess_quality(crop)
         if quality.value < HOPELESS:
-            return Examination(refusal(quality), crop)
+            return Examination(_refusal(quality), crop, quality)
         own = prediction = self.grader.predict(crops(self.grader.size).pixels)
         if self._lender:
-            lent = self._lender.predict(crops(self._lender.size).pixels)
-            prediction = own.with_oedema(lent.p_dme, lent.dme)
-        if quality.fault and not (prediction.refer and prediction.p_referable >= _PLAINLY_DISEASED):
-            return Examination(refusal(quality), crop, own)
-        notes = ["possible macular oedema" if prediction.dme else "", quality.fault]
+            prediction = own.completed_by(self._lender.predict(crops(self._lender.size).pixels))
+        quality = quality.joined(prediction.quality)
+        if quality.fault and not (quality.is_fundus and _plainly_diseased(prediction)):
+            return Examination(_refusal(quality), crop, quality, own)
         finding = Finding(
             "graded",
-            "; ".join(note for note in notes if note),
+            graded_reason(prediction.dme, prediction.other, quality.fault),
             grade=prediction.grade,
             score=round(prediction.score, DECIMALS),
             p_referable=round(prediction.p_referable, DECIMALS),
-            p_dme=None if prediction.p_dme is None else round(prediction.p_dme, DECIMALS),
+            p_dme=prediction.p_dme and round(prediction.p_dme, DECIMALS),
+            p_other=prediction.p_other and round(prediction.p_other, DECIMALS),
             quality=round(quality.value, DECIMALS),
             refer=prediction.refer,
             dme=prediction.dme,
+            other=prediction.other,
             signature=signature(crop.pixels),
         )
-        return Examination(finding, crop, own)
+        return Examination(finding, crop, quality, own)
 
     def _findings(self, roster: Roster) -> Iterator[Finding]:
         return map_in_order(lambda file: roster.identify(file, self.grade(file.path)), roster.files)
+
+
+def _plainly_diseased(prediction: Prediction) -> bool:
+    retinopathy = prediction.refer and prediction.p_referable >= _PLAINLY_DISEASED
+    return retinopathy or bool(prediction.other and (prediction.p_other or 0) >= _PLAINLY_DISEASED)
+
+
+def _refusal(quality: Quality) -> Finding:
+    status: Status = "ungradable" if quality.is_fundus else "not_fundus"
+    return Finding(status, quality.fault, quality=round(quality.value, DECIMALS))
 
 
 def screen(

@@ -101,6 +101,8 @@ class PhotoRow(Base):
     signature: Mapped[bytes | None]
     review: Mapped[Json | None]
     """A grader's `grade`, which is None for ungradable, and `dme`."""
+    other_dismissed: Mapped[bool] = mapped_column(default=False)
+    """Whether a grader has overruled the model's finding of another abnormality."""
     pictures: Mapped[Json | None]
     awaits_outlines: Mapped[bool] = mapped_column(index=True)
 

@@ -10,6 +10,7 @@ from retigrade.errors import RetigradeError
 from retigrade.grades import GRADE_COUNT
 from retigrade.networks.backbones import create_backbone, take_stem
 from retigrade.networks.layers.linear_head import LinearHead
+from retigrade.networks.layers.pooling import global_average
 from retigrade.networks.network import Network
 from retigrade.networks.options import DropRate, Share
 from retigrade.networks.outputs import GRADING_OUTPUTS, OutputLayout, OutputNames, Outputs
@@ -54,6 +55,8 @@ class RefinedCNN(Network):
             return self.layout.split(self.head(features))
         scores = self.head.position_scores(features)
         outputs = self.layout.split(self.head.pool(scores))
+        if "faults" in outputs:
+            outputs["features"] = global_average(features).flatten(1)
         if self.lesions:
             outputs["lesions"] = self.lesions(features)
         if "score" in outputs:

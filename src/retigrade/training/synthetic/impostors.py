@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from skimage import data
 
+from retigrade.models.calibration import Values
 from retigrade.photos.photograph import Pixels
 
 # All come with scikit-image. Its cat, motorcycle and rocket are kept for testing.
@@ -112,19 +113,15 @@ def _lashes(picture: Pixels, random: Generator, row: float, colour: cv2.typing.S
     for _ in range(random.integers(0, 50)):
         root = np.array([random.uniform(0, size), row + random.uniform(-0.1, 0.02) * size])
         tip = root + size * np.array([random.uniform(-0.06, 0.06), random.uniform(0.04, 0.2)])
-        ends = np.array([root, tip]).astype(int).tolist()
-        cv2.line(picture, *ends, colour, int(random.integers(1, 4)), cv2.LINE_AA)
+        start, end = np.array([root, tip]).astype(int).tolist()
+        cv2.line(picture, start, end, colour, int(random.integers(1, 4)), cv2.LINE_AA)
 
 
-def _retinal(random: Generator) -> cv2.typing.NumPyArrayFloat64:
-    return random.uniform(110, 230) * np.array(
-        [1, random.uniform(0.35, 0.7), random.uniform(0, 0.4)]
-    )
+def _retinal(random: Generator) -> Values:
+    return np.asarray(random.uniform(110, 230) * random.uniform((1, 0.35, 0), (1, 0.7, 0.4)))
 
 
-def _in_colours(
-    grey: cv2.typing.MatLike, colour: cv2.typing.NumPyArrayFloat64, contrast: float
-) -> Pixels:
+def _in_colours(grey: cv2.typing.MatLike, colour: Values, contrast: float) -> Pixels:
     """Middle grey becomes `colour`."""
     shade = 1 + contrast * (np.asarray(grey, np.float32) / 128 - 1)
     return np.asarray(np.clip(shade[..., None] * colour, 0, 255), np.uint8)

@@ -87,7 +87,7 @@ class _Scene:
         else:
             pasted = pasting.paste_moderate(*arguments)
             dme = UNKNOWN if pasted.marks[LESIONS.index("hard_exudates")].any() else 0
-        labels = {"lowest": grade, "highest": grade, "dme": dme, "lesions": pasted.marks}
+        labels: Targets = {"lowest": grade, "highest": grade, "dme": dme, "lesions": pasted.marks}
         return self.taken(pasted.pixels), labels
 
     def spoiled(self) -> Lesson | None:

@@ -1,6 +1,8 @@
 """Give a healthy eye a few real lesions, so that the same eye is met with and without them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -51,7 +53,7 @@ def _paste(
     mask: Pixels,
     bank: LesionBank,
     random: Generator,
-    counts: dict[str, int],
+    counts: Mapping[str, Any],
     fovea: Point | None = None,
 ) -> Pasted:
     size = len(pixels)
@@ -90,6 +92,6 @@ def _open_retina(pixels: Pixels, mask: Pixels) -> NDArray[np.intp]:
     inside = cv2.erode(cv2.resize(mask, grid), np.ones((5, 5), np.uint8), borderValue=(0,)) == 255
     green = cv2.resize(cv2.extractChannel(pixels, 1), grid, interpolation=cv2.INTER_AREA)
     if not inside.any():
-        return np.array([grid]) // 2
+        return np.full((1, 2), MARKS_SIDE // 2)
     dim, bright = np.percentile(green[inside], (12, 93))
     return np.argwhere(inside & (dim <= green) & (green <= bright))[:, ::-1]

@@ -77,6 +77,7 @@ def upgrade() -> None:
         sa.Column("answer", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("signature", sa.LargeBinary(), nullable=True),
         sa.Column("review", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("other_dismissed", sa.Boolean(), nullable=False),
         sa.Column("pictures", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("awaits_outlines", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["case_id"], ["cases.id"], name=op.f("fk_photos_case_id")),
