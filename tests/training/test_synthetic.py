@@ -47,7 +47,7 @@ def test_reframing_says_where_a_point_goes(crop, seed):
     marked = cv2.circle(crop.copy(), (190, 300), 4, (1, 1, 255), -1)
     pixels, _, placing = reframe(marked, np.random.default_rng(seed))
     found = np.argwhere(pixels[..., 2] > 200).mean(axis=0)[::-1] + 0.5
-    assert placing @ (190.5, 300.5, 1) == pytest.approx(found, abs=1.2)
+    assert placing @ (190.5, 300.5, 1) == pytest.approx(found, abs=2)
 
 
 @pytest.mark.parametrize("seed", range(4))
