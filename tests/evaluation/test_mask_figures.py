@@ -32,15 +32,16 @@ def test_areas_are_scikit_learns(seed):
 def test_the_edge_has_the_best_dice():
     logits, drawn = noisy(0)
     counts = pixels.histograms(logits, drawn)
-    edge = fit_threshold(counts, np.empty((0, *counts.shape))).edge
+    edge = fit_threshold(counts, []).edge
     others = [metrics.f1_score(drawn, logits >= other) for other in np.arange(-2, 4, 0.25)]
     assert metrics.f1_score(drawn, logits >= edge) >= max(others)
 
 
 @given(st.lists(st.floats(-6, 9), min_size=1, max_size=40))
-def test_the_peak_leaves_nine_healthy_eyes_in_ten_clear(highest):
+def test_the_peak_leaves_nine_healthy_eyes_in_ten_clear_from_each_camera(highest):
     drawn = pixels.histograms(np.array([-4, 1.0]), np.array([False, True]))
     healthy = [pixels.histograms(np.array([-9, top]), np.zeros(2, bool)) for top in highest]
-    threshold = fit_threshold(drawn, np.array(healthy))
+    soft_camera = [pixels.histograms(np.array([-9.0]), np.zeros(1, bool))] * 100
+    threshold = fit_threshold(drawn, [np.array(healthy), np.array(soft_camera)])
     assert np.mean(np.array(highest) < threshold.peak) >= 0.9
     assert threshold.edge <= threshold.peak <= max(*highest, threshold.edge) + 0.01

@@ -71,11 +71,12 @@ def test_an_exudate_over_the_fovea_is_at_no_distance():
     assert Regions.of(mask).distance_from((500, 400)) == 0
 
 
-def test_a_region_counts_only_if_it_reaches_the_peak_and_then_counts_whole():
-    spots = found("haemorrhages", (99, 99, 20, 1), (99, 99, 2, 4), (300, 300, 20, 2.9), peak=3)
-    regions = Regions.of(spots.mask)
-    assert regions.centres == pytest.approx(np.array([[299, 199]]), abs=0.5)
-    assert regions.area == pytest.approx(np.pi * 40**2, rel=0.1)
+def test_faint_regions_count_only_beside_one_that_reaches_the_peak():
+    faint = (99, 99, 20, 1), (300, 300, 20, 2.9)
+    assert not found("haemorrhages", *faint, peak=3).mask.any()
+    regions = Regions.of(found("haemorrhages", *faint, (99, 99, 2, 4), peak=3).mask)
+    assert sorted(regions.centres.round().tolist()) == [[299, 199], [701, 601]]
+    assert regions.area == pytest.approx(2 * np.pi * 40**2, rel=0.1)
 
 
 @given(st.integers(0, 999), st.floats(0.05, 0.7))

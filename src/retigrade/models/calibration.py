@@ -48,7 +48,7 @@ class Calibration(Settings):
 
 
 class MaskThreshold(Settings):
-    """As logits. A region reaches out to `edge`, and counts only if it rises to `peak`."""
+    """As logits. Regions reach out to `edge`, but only in a photograph that reaches `peak`."""
 
     edge: float
     peak: float

@@ -33,13 +33,7 @@ class StructureMap:
         above = np.asarray(self.logits >= self.threshold.edge).view(np.uint8)
         if self.name == OPTIC_DISC:
             return self._one_disc(above)
-        if self.threshold.peak == self.threshold.edge:
-            return above
-        # Pixels that touch only at a corner would come apart when enlarged, and count twice.
-        count, labels = cv2.connectedComponents(above, connectivity=4)
-        regions, kept = np.asarray(labels, np.int32), np.zeros(count, np.uint8)
-        kept[regions[self.logits >= self.threshold.peak]] = 1
-        return np.asarray(kept[regions])
+        return above if self.logits.max() >= self.threshold.peak else np.zeros_like(above)
 
     @cached_property
     def mask(self) -> Pixels:

@@ -60,6 +60,20 @@ def retake(pixels: Pixels, random: Generator, shrink: float = 1) -> Pixels:
     return _recompress(pixels, random) if random.random() < 0.2 else pixels
 
 
+def add_dust(pixels: Pixels, random: Generator, retina_width: int) -> Pixels:
+    """Specks in the camera. Unlike blood, they darken all colours about alike."""
+    dusty, side = pixels.astype(np.float32), len(pixels)
+    for _ in range(random.integers(1, 4)):
+        radius = random.uniform(0.004, 0.016) * retina_width
+        reach = min(int(2 * radius) + 1, side // 2 - 1)
+        y, x = random.integers(reach, side - reach, 2)
+        down, across = np.ogrid[-reach : reach + 1, -reach : reach + 1]
+        speck = np.exp(-((np.hypot(down, across) / radius) ** random.uniform(2, 5)))
+        shade = random.uniform(0.06, 0.3) * random.uniform((0.75, 1, 0.9), (1, 1, 1.2))
+        dusty[y - reach : y + reach + 1, x - reach : x + reach + 1] *= 1 - speck[..., None] * shade
+    return np.asarray(dusty + 0.5, np.uint8)
+
+
 def resave(crop: Pixels, random: Generator) -> Pixels:
     """The same crop as it would come from a copy in another size and format."""
     shift = np.column_stack([np.eye(2), random.uniform(-1, 1, 2)])

@@ -1,5 +1,6 @@
 """The task of outlining structures: its loss, and how it is judged."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -94,9 +95,12 @@ class Masks:
         thresholds, figures = {}, {}
         for index, name in enumerate(self.class_names):
             drawn = self._drawn(outputs, examples, name)
-            healthy = [e.knows(name) and name not in e.drawn for e in examples]
+            healthy = defaultdict(list)
+            for example, histograms in zip(examples, outputs["histograms"], strict=True):
+                if example.knows(name) and name not in example.drawn:
+                    healthy[example.source].append(histograms[index])
             pooled = drawn.sum(0)
-            thresholds[name] = fit_threshold(pooled, outputs["histograms"][healthy, index])
+            thresholds[name] = fit_threshold(pooled, map(np.array, healthy.values()))
             figures[name] = {
                 "n": len(drawn),
                 "ap": round(float(pixels.ranking(pooled[None])["ap"][0]), 4),

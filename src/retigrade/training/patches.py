@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from retigrade.datasets.patch_cache import load_planes
 from retigrade.photos.crop import blank_outside, retina_mask
 from retigrade.photos.preprocessing import Floats, background_of
-from retigrade.training.augmentation import recolour, retake, warp
+from retigrade.training.augmentation import add_dust, recolour, retake, warp
 from retigrade.training.batches import Crops, Draw
 from retigrade.training.task import Targets
 
@@ -88,6 +88,8 @@ class Patches(Crops):
             colours = int(random.integers(2**32))
             tinted = recolour(thumbnail, np.random.default_rng(colours))
             thumbnail = blank_outside(tinted, retina_mask(thumbnail))
+            if random.random() < self.recipe.patches.dust:
+                pixels = add_dust(pixels, random, len(crop))
             pixels = recolour(pixels, np.random.default_rng(colours))
             pixels = retake(pixels, random, self.recipe.patches.shrink)
         background = background_of(thumbnail)

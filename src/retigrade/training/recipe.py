@@ -50,6 +50,8 @@ class PatchSettings(Settings):
     degrees: float = Field(default=180, ge=0, le=180)
     shrink: float = Field(default=2.5, ge=1, le=8)
     """Some patches lose detail as if the photograph were up to this many times smaller."""
+    dust: float = Field(default=0, ge=0, le=1)
+    """The share of patches that get specks of dust."""
     healthy_share: float = Field(default=0.25, ge=0, lt=1)
     healthy_photographs: NonNegativeInt = 400
     """The most that are trained on. Validation takes a quarter as many."""

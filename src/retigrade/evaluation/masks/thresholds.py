@@ -1,5 +1,7 @@
 """Choose a structure's thresholds on validation photographs."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from retigrade.evaluation.masks.pixels import LEVELS, Counts, dice_by_level, logit_at
@@ -8,11 +10,13 @@ from retigrade.models.calibration import MaskThreshold
 _CLEAR = 0.9  # of healthy eyes must show nothing
 
 
-def fit_threshold(drawn: Counts, healthy: Counts) -> MaskThreshold:
-    """The edge maximises Dice over the drawn masks. The peak leaves most healthy eyes clear."""
+def fit_threshold(drawn: Counts, healthy_by_source: Iterable[Counts]) -> MaskThreshold:
+    """The edge maximises Dice. The peak leaves most healthy eyes clear, from every source: a sharp
+    camera shows far more specks than a soft one."""
     edge = logit_at(int(np.nanargmax(dice_by_level(drawn))))
-    if not len(healthy):
-        return MaskThreshold(edge=edge, peak=edge)
+    return MaskThreshold(edge=edge, peak=max([edge, *map(_clearing, healthy_by_source)]))
+
+
+def _clearing(healthy: Counts) -> float:
     above_highest = LEVELS - (healthy[:, 0, ::-1] > 0).argmax(axis=1)
-    peak = logit_at(int(np.quantile(above_highest, _CLEAR, method="higher")))
-    return MaskThreshold(edge=edge, peak=max(peak, edge))
+    return logit_at(int(np.quantile(above_highest, _CLEAR, method="higher")))
