@@ -6,6 +6,8 @@ import openpyxl
 import pytest
 from helpers import blurred, diseased, healthy, other_eye, read_csv, retigrade, run, save
 
+from retigrade.reports.output_folder import replacing_results
+
 
 @pytest.fixture(scope="module")
 def clinic(tmp_path_factory):
@@ -126,6 +128,19 @@ def test_a_users_own_or_edited_table_is_never_replaced(one, tmp_path, screened_b
     (tmp_path / "patients.csv").write_text("mine")
     assert "patients.csv" in retigrade("screen", one, "-o", tmp_path)[0]
     assert (tmp_path / "patients.csv").read_text() == "mine"
+
+
+def test_another_command_does_not_remove_screening_results(one, tmp_path):
+    (tmp_path / "labels.csv").write_text(f"path,grade\n{one},0")
+    retigrade("screen", one, "-o", tmp_path / "out", "--evidence", "none")
+    status, _ = retigrade("evaluate", tmp_path / "labels.csv", "-o", tmp_path / "out")
+    assert "holds another command's results" in status
+    assert len(read_csv(tmp_path / "out" / "images.csv")) == 1
+
+
+def test_two_runs_do_not_write_to_one_folder_at_once(one, tmp_path):
+    with replacing_results(tmp_path / "out", []):
+        assert "another run is writing" in retigrade("screen", one, "-o", tmp_path / "out")[0]
 
 
 def test_results_among_the_photographs_are_not_screened(one):

@@ -64,6 +64,15 @@ def test_the_measurements_are_of_the_masks_that_were_written(folder, rows):
     assert painted[mask[:, 150:1150] > 0].mean() > 0.9
 
 
+def test_a_later_run_keeps_the_earlier_rows(tmp_path):
+    for name in ("=monday.png", "tuesday.png", "=monday.png"):
+        retigrade(
+            "segment", save(healthy(400), tmp_path / name), "-o", tmp_path / "out", "--only=fovea"
+        )
+    rows = read_csv(tmp_path / "out" / "measurements.csv")
+    assert [row["path"] for row in rows] == ["'=monday.png", "tuesday.png"]
+
+
 def test_a_healthy_eye_has_landmarks_and_vessels_but_no_haemorrhage(rows):
     row = rows["healthy.png"]
     assert row["haemorrhages_count"] == "0"

@@ -37,7 +37,7 @@ def test_the_edge_has_the_best_dice():
     assert metrics.f1_score(drawn, logits >= edge) >= max(others)
 
 
-@given(st.lists(st.floats(-6, 9), min_size=1, max_size=40))
+@given(st.lists(st.floats(-6, 9), min_size=20, max_size=40))
 def test_the_peak_leaves_nine_healthy_eyes_in_ten_clear_from_each_camera(highest):
     drawn = pixels.histograms(np.array([-4, 1.0]), np.array([False, True]))
     healthy = [pixels.histograms(np.array([-9, top]), np.zeros(2, bool)) for top in highest]

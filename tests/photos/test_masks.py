@@ -61,3 +61,8 @@ def test_a_mask_goes_where_its_pixels_go_and_comes_back(size):
     assert back.shape == mask.shape
     assert middle(back) == pytest.approx([500.5, 210.5], abs=0.15)
     assert back.mean() == pytest.approx(mask.mean(), rel=0.02)
+
+
+def test_a_lesion_drawn_dark_on_light_is_refused(tmp_path):
+    with pytest.raises(RetigradeError, match="draw light on black"):
+        read_mask(save(255 - 255 * DRAWN, tmp_path / "mask.png"), (60, 40), "haemorrhages")

@@ -112,3 +112,7 @@ def test_forks_and_crossings_count_once_and_bumps_not_at_all():
     crossing, bump = [(690, 200), (720, 800)], [(550, 500), (550, 507)]
     assert vessel_shape(tubes(trunk, fork, crossing, bump)).branch_points == 2
     assert vessel_shape(np.zeros((99, 99), np.uint8)) is None
+
+
+def test_a_speck_is_no_haemorrhage():
+    assert len(Regions.of(found("haemorrhages", (99, 99, 5), (300, 300, 0)).mask).outlines) == 1

@@ -10,6 +10,8 @@ from rich.console import Console
 
 from retigrade import create_network
 from retigrade.datasets.dataset import load_dataset
+from retigrade.datasets.example import Example
+from retigrade.datasets.patch_cache import PatchCache, load_planes
 from retigrade.errors import RetigradeError
 from retigrade.photos.masks import read_mask
 from retigrade.training.batches import Draw
@@ -108,3 +110,18 @@ def test_a_users_own_structure_is_learned_segmented_and_scored(network, table, t
     assert dice > 0.8
     (row,) = read_csv(tmp_path / "masks" / "measurements.csv")
     assert int(row["pale_spots_area"]) == called.sum()
+
+
+def test_a_corrected_label_is_not_served_from_the_cache(table):
+    cache, mask = PatchCache(64, ["a", "b"]), table.parent / "0-mask.png"
+    for masks, marked in (((("a", mask), ("b", None)), 0), ((("a", None), ("b", mask)), 1)):
+        planes = load_planes(cache.store(Example(table.parent / "0.png", None, masks=masks)))[1]
+        assert np.flatnonzero(planes.any(axis=(1, 2))).tolist() == [marked]
+
+
+def test_blank_validation_masks_are_refused_before_training(table):
+    save(np.zeros((256, 256), np.uint8), table.parent / "blank.png")
+    blank = table.with_name("blank.csv")
+    blank.write_text(table.read_text().replace("5-mask.png", "blank.png"))
+    with pytest.raises(RetigradeError, match="every validation mask of pale_spots is blank"):
+        Run(load_dataset(blank), load_recipe("masks", TINY), None, QUIET)

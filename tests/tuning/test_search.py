@@ -15,6 +15,7 @@ from helpers import class_folders, command_line, read_csv, retigrade
 from retigrade.errors import RetigradeError
 from retigrade.studies.optimisers.standings import Contest
 from retigrade.training.recipe import load_recipe
+from retigrade.tuning.results import Result
 from retigrade.tuning.samplers import SAMPLERS
 from retigrade.tuning.search import Limits, Search
 from retigrade.tuning.space import own_values, search_space
@@ -92,7 +93,10 @@ def test_it_stops_at_a_target_a_plateau_or_a_time(search, tmp_path):
     assert last <= 0.05 < min(earlier)
     plateau = values("plateau", patience=3)
     assert plateau.index(min(plateau)) == len(plateau) - 4
-    assert len(values("time", seconds=60)) == 1  # a second trial of two minutes would not fit
+    assert len(values("time", seconds=1e-6)) == 1
+    assert (
+        Limits(seconds=60).reached([Result(1, 0.5, {}, "", 9, 20, "")], 45, 20) == "the time limit"
+    )
 
 
 def test_an_interrupted_trial_is_run_again(search, tmp_path, monkeypatch):

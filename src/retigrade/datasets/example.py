@@ -66,7 +66,8 @@ class Example:
     @property
     def drawn(self) -> frozenset[str]:
         """The structures that someone marked, or looked for and did not find."""
-        return self.shown.union(name for name, _ in self.masks)
+        implied = LESIONS if self.healthy else ()
+        return self.shown.union(name for name, _ in self.masks if name not in implied)
 
     @property
     def shown(self) -> frozenset[str]:

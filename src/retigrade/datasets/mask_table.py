@@ -27,6 +27,7 @@ _HEADINGS = {
     "fovea_x": ("foveax",),
     "fovea_y": ("foveay",),
 }
+_OF_THE_PHOTOGRAPH = ("split", "patient", "eye", "grade", "source")
 _NOTHING_TO_DRAW = "none"
 
 
@@ -48,8 +49,12 @@ def read_mask_table(table: Path) -> list[Example]:
     for row in _rows(table):
         example = example_in(row)
         known = examples.get(example.path, example)
-        if example.split not in (None, known.split):
-            raise row.error("an earlier row gives this photograph another split")
+        for label in _OF_THE_PHOTOGRAPH:
+            earlier, now = getattr(known, label), getattr(example, label)
+            if earlier in (None, ""):
+                known = replace(known, **{label: now})
+            elif now not in (None, "", earlier):
+                raise row.error(f"an earlier row gives this photograph another {label}")
         masks = dict(known.masks)
         for structure, mask in _masks(row).items():
             if masks.setdefault(structure, mask) != mask:

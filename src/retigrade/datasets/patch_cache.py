@@ -25,9 +25,9 @@ class PatchCache:
     def store(self, example: Example) -> Path:
         """Where `load_planes` finds the example."""
         drawn = [name for name in self.structures if name in example.drawn]
-        about = repr((self.structures, drawn, example.fovea)) if drawn else ""
-        files = [file for name, file in example.masks if file and name in drawn]
-        cached = self.folder / f"{cache_name(example.path, *files, about=about)}.npy"
+        files = {name: file for name, file in example.masks if file and name in drawn}
+        about = repr((self.structures, drawn, list(files), example.fovea)) if drawn else ""
+        cached = self.folder / f"{cache_name(example.path, *files.values(), about=about)}.npy"
         if not cached.exists():
             crop = read_crop(example.path, self.size)
             if drawn:
@@ -39,7 +39,7 @@ class PatchCache:
 
     def _mask(self, example: Example, structure: str, crop: Crop) -> Pixels:
         if file := dict(example.masks).get(structure):
-            return into_crop(read_mask(file, crop.original_size), crop)
+            return into_crop(read_mask(file, crop.original_size, structure), crop)
         mask = np.zeros((self.size, self.size), np.uint8)
         if structure == FOVEA and example.fovea:
             centre = np.rint(16 * (crop.from_original(example.fovea) - 0.5)).astype(int).tolist()

@@ -11,7 +11,7 @@ from retigrade.parallel import map_in_order
 from retigrade.photos.crop import crops_of
 from retigrade.photos.photograph import Pixels
 from retigrade.reports.columns import Cell
-from retigrade.reports.csv_tables import write_rows
+from retigrade.reports.csv_tables import keep_earlier_rows, write_rows
 from retigrade.reports.output_folder import adding_results
 from retigrade.screening.files import Paths, PhotoFile, gather_files
 from retigrade.screening.finding import Finding
@@ -74,6 +74,8 @@ def segment_to_folder(
 
         rows = tallied(map_in_order(segment_file, files), "Segmenting", len(files), console)
         write_rows(staging / MEASUREMENTS_FILE, map(counted, rows))
+        if (folder / MEASUREMENTS_FILE).exists():
+            keep_earlier_rows(staging / MEASUREMENTS_FILE, folder / MEASUREMENTS_FILE, "path")
     return statuses
 
 

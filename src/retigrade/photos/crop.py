@@ -49,17 +49,28 @@ def crops_of(source: Source) -> Cropper:
     """Models may differ in size. Each gets a crop made just as in training, and made once."""
     if isinstance(source, np.ndarray):
         return cache(lambda size: crop_retina(Photograph.from_array(source), size))
-    return cache(lambda size: read_crop(Path(source), size))
+    last: Photograph | None = None
+
+    def decode(path: Path, min_side: int) -> Photograph:
+        """A file that has only its full size is decoded once."""
+        nonlocal last
+        if last is None or last.reducible:
+            last = read_photograph(path, min_side)
+        return last
+
+    return cache(lambda size: read_crop(Path(source), size, decode))
 
 
-def read_crop(path: Path, size: int) -> Crop:
+def read_crop(
+    path: Path, size: int, decode: Callable[[Path, int], Photograph] = read_photograph
+) -> Crop:
     """Decode no more of a file than a crop of `size` pixels needs."""
-    photograph = read_photograph(path, min_side=size)
+    photograph = decode(path, size)
     crop = crop_retina(photograph, size)
     enlargement = photograph.reduction / min(crop.step)
     if enlargement > 1 and photograph.reduction > 1:  # the retina is small in its frame
         min_side = int(min(photograph.pixels.shape[:2]) * enlargement) + 1
-        return crop_retina(read_photograph(path, min_side), size)
+        return crop_retina(decode(path, min_side), size)
     return crop
 
 

@@ -11,9 +11,10 @@ from PIL import Image, ImageOps
 from retigrade.errors import RetigradeError
 from retigrade.photos.crop import Crop
 from retigrade.photos.photograph import FORMATS, Pixels, refuse_oversized
+from retigrade.structures import OUTLINED
 
 
-def read_mask(path: Path, size: tuple[int, int]) -> Pixels:
+def read_mask(path: Path, size: tuple[int, int], structure: str = "") -> Pixels:
     """255 where the file is over half as bright as its brightest: so 0/1, 0/255, a palette, a
     colour and JPEG's ringing all read alike. `size` is the photograph's width and height."""
     try:
@@ -32,7 +33,10 @@ def read_mask(path: Path, size: tuple[int, int]) -> Pixels:
     if image.size != size:
         shapes = "{} x {} px, but its photograph is {} x {}".format(*image.size, *size)
         raise RetigradeError(f"the mask {path} is {shapes}")
-    return np.asarray(values > values.max() / 2).view(np.uint8) * np.uint8(255)
+    marked = np.asarray(values > values.max() / 2)
+    if structure in OUTLINED and np.count_nonzero(marked) > marked.size / 2:
+        raise RetigradeError(f"the mask {path} marks most of the picture; draw light on black")
+    return marked.view(np.uint8) * np.uint8(255)
 
 
 def into_crop(mask: Pixels, crop: Crop) -> Pixels:

@@ -22,6 +22,8 @@ class Photograph:
     """RGB, upright, and possibly decoded at a reduced scale."""
     original_size: tuple[int, int]
     """Width and height of the upright photograph at full scale."""
+    reducible: bool = False
+    """Whether its file can be decoded at other scales."""
 
     @property
     def reduction(self) -> float:
@@ -57,7 +59,7 @@ def decode_image(file: BinaryIO, min_side: int | None) -> Photograph:
         if orientation in _QUARTER_TURNS and image.format != "TIFF":
             width, height = height, width
         ImageOps.exif_transpose(image, in_place=True)
-        return Photograph(_rgb_pixels(image), (width, height))
+        return Photograph(_rgb_pixels(image), (width, height), image.format in ("JPEG", "MPO"))
 
 
 def refuse_oversized(width: int, height: int) -> None:

@@ -26,6 +26,19 @@ def write_rows(path: Path, rows: Iterable[Mapping[str, Cell]]) -> None:
             writer.writerow(map(_inert, row.values()))
 
 
+def keep_earlier_rows(table: Path, earlier: Path, key: str) -> None:
+    """Add to a table the rows of an earlier one whose `key` it lacks."""
+    rows: dict[str, dict[str, str]] = {}
+    for path in (earlier, table):
+        with path.open(newline="", encoding="utf-8") as file:
+            rows |= {row[key]: row for row in csv.DictReader(file)}
+    blank = dict.fromkeys(name for row in rows.values() for name in row)
+    with table.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(blank))
+        writer.writeheader()
+        writer.writerows(rows.values())
+
+
 def csv_text(rows: Iterable[Mapping[str, Cell]], header: Sequence[str]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from retigrade.errors import RetigradeError
@@ -34,6 +35,7 @@ class _Results:
         self.folder = folder
         self.keeps_earlier = keeps_earlier
         self.record_file = f".retigrade{mark}-written.json"
+        self.lock_file = f".retigrade{mark}.lock"
         self.staging_prefix = f".retigrade{mark}-unfinished-"
 
     @contextmanager
@@ -42,12 +44,29 @@ class _Results:
         if folder.exists() and not folder.is_dir():
             raise RetigradeError(f"{folder} is a file; the results need a folder")
         folder.mkdir(parents=True, exist_ok=True)
-        self._refuse_foreign(expected, self._read_record())
-        for abandoned in folder.glob(f"{self.staging_prefix}*"):
-            shutil.rmtree(abandoned, ignore_errors=True)
-        with tempfile.TemporaryDirectory(prefix=self.staging_prefix, dir=folder) as staging:
-            yield Path(staging)
-            self._move_in(Path(staging))
+        with self._alone():
+            names, record = set(expected), self._read_record()
+            self._refuse_foreign(sorted(names), record)
+            self._refuse_other_command(names, record)
+            for abandoned in folder.glob(f"{self.staging_prefix}*"):
+                shutil.rmtree(abandoned, ignore_errors=True)
+            with tempfile.TemporaryDirectory(prefix=self.staging_prefix, dir=folder) as staging:
+                yield Path(staging)
+                self._move_in(Path(staging))
+
+    def _alone(self) -> AbstractContextManager[object]:
+        try:
+            return FileLock(self.folder / self.lock_file).acquire(timeout=0)
+        except Timeout:
+            raise RetigradeError(f"another run is writing to {self.folder}") from None
+
+    def _refuse_other_command(self, expected: set[str], record: _Checksums) -> None:
+        """Each command has tables of its own, and would remove another's with its report."""
+        for name in record.keys() - expected:
+            if name.endswith(".csv") and not self.keeps_earlier and (self.folder / name).exists():
+                raise RetigradeError(
+                    f"{self.folder} holds another command's results; choose another folder"
+                )
 
     def _move_in(self, staging: Path) -> None:
         folder, earlier = self.folder, self._read_record()

@@ -11,10 +11,12 @@ from retigrade.models.calibration import MaskThreshold, Values, sigmoid
 from retigrade.photos.crop import Crop
 from retigrade.photos.masks import out_of_crop
 from retigrade.photos.photograph import Pixels
-from retigrade.structures import FOVEA, OPTIC_DISC
+from retigrade.structures import FOVEA, LESIONS, OPTIC_DISC
 
 _NEVER = -16.0  # the logit outside the crop
 _GREY_PER_LOGIT = 10
+# As the side of a square, in widths of the retina.
+_SMALLEST_LESIONS = dict(zip(LESIONS, (0.0015, 0.0032, 0.0013, 0.006), strict=True))
 _SMALLEST_DISC = 0.06  # of the retina's width; in a 45 degree field it is about 0.14
 _ROUND = 0.35  # of its enclosing circle, so that half a disc at the rim still counts
 _FOVEA_SEEN = 0.2  # the probability below which it is taken to be out of view
@@ -33,7 +35,9 @@ class StructureMap:
         above = np.asarray(self.logits >= self.threshold.edge).view(np.uint8)
         if self.name == OPTIC_DISC:
             return self._one_disc(above)
-        return above if self.logits.max() >= self.threshold.peak else np.zeros_like(above)
+        if self.logits.max() < self.threshold.peak:
+            return np.zeros_like(above)
+        return self._without_specks(above) if self.name in _SMALLEST_LESIONS else above
 
     @cached_property
     def mask(self) -> Pixels:
@@ -68,6 +72,13 @@ class StructureMap:
         middle = np.average(np.argwhere(region)[:, ::-1] + 0.5, axis=0, weights=chances[region])
         x, y = self.crop.to_original(middle).tolist()
         return x, y
+
+    def _without_specks(self, above: Pixels) -> Pixels:
+        # Pixels that touch only at a corner would come apart when enlarged, and count twice.
+        _, regions, stats, _ = cv2.connectedComponentsWithStats(above, connectivity=4)
+        kept = stats[:, cv2.CC_STAT_AREA] >= (_SMALLEST_LESIONS[self.name] * len(above)) ** 2
+        kept[0] = False
+        return np.asarray(kept.view(np.uint8)[np.asarray(regions, np.int32)])
 
     def _one_disc(self, above: Pixels) -> Pixels:
         """There is one, with no holes. A speck, or a sliver of glare at the rim, is none."""

@@ -11,6 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from retigrade.datasets.patch_cache import load_planes
+from retigrade.errors import RetigradeError
 from retigrade.photos.crop import blank_outside, retina_mask
 from retigrade.photos.preprocessing import Floats, background_of
 from retigrade.training.augmentation import add_dust, recolour, retake, warp
@@ -57,6 +58,16 @@ class Patches(Crops):
             if part.any():
                 weights[part] *= total / weights[part].sum()
         return np.asarray(weights / weights.sum())
+
+    def require_marks(self, purpose: str) -> None:
+        """A mask's file may be blank, and a fovea outside the picture."""
+        blank = set(range(len(self.task.class_names)))
+        for sample in self.samples:
+            if blank and (masks := load_planes(sample.crop)[1]) is not None:
+                blank = {index for index in blank if masks[index].max() <= 127}
+        if blank:
+            name = self.task.class_names[min(blank)]
+            raise RetigradeError(f"every {purpose} mask of {name} is blank inside the retina")
 
     @property
     def _side(self) -> int:

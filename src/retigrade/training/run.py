@@ -12,6 +12,7 @@ from retigrade.training.findings import Findings
 from retigrade.training.grading import Grading
 from retigrade.training.loop import Learner, RunState, fit
 from retigrade.training.masks import Masks
+from retigrade.training.patches import Patches
 from retigrade.training.progress import TrainingProgress
 from retigrade.training.recipe import Recipe
 from retigrade.training.samples import crop_all, drawn_and_healthy, validation_within_budget
@@ -46,6 +47,8 @@ class Run:
         self.recipe = recipe
         self.training = crop_all(self.examples, recipe, self.task, console)
         self.validation = crop_all(self.held_out, recipe, self.task, console)
+        if isinstance(self.validation, Patches):
+            self.validation.require_marks("validation")
         self.schedule = Schedule(
             steps=recipe.steps or self.training.steps_in(recipe.epochs),
             seconds=seconds,

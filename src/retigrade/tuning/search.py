@@ -70,7 +70,8 @@ class Search:
             while True:
                 results = worker.publish()
                 spent = time.monotonic() - started
-                if limit := self.limits.reached(results, spent, self.budget.seconds):
+                longest = max((result.seconds for result in results), default=0)
+                if limit := self.limits.reached(results, spent, longest):
                     console.print(f"Stopped at {limit}.")
                     break
                 worker.take_turn()

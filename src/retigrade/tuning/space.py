@@ -21,7 +21,8 @@ def search_space(recipe: Recipe) -> dict[str, BaseDistribution]:
     if not recipe.search:
         raise RetigradeError("the recipe's [search] table leaves nothing to tune")
     for key, searched in recipe.search.items():
-        if key in _FIXED:
+        rescales_masks = recipe.task == "masks" and key in ("size", "preprocessing.size")
+        if key in _FIXED or rescales_masks:
             raise RetigradeError(f"{key} cannot be searched: it is the same in every trial")
         for value in searched.extremes:
             try:

@@ -50,13 +50,11 @@ def run_trial(
         state = run.learn(None, quiet)
     except RetigradeError as error:
         return Outcome(math.inf, reason=str(error))
-    except (MemoryError, RuntimeError) as error:
+    except Exception as error:  # raised again on resuming, it would block the search for good
         # On a CPU, PyTorch's allocator raises a plain RuntimeError.
-        if not isinstance(error, MemoryError | torch.OutOfMemoryError) and "alloc" not in str(
-            error
-        ):
-            raise
-        return Outcome(math.inf, reason="out of memory")
+        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "alloc" in str(error):
+            return Outcome(math.inf, reason="out of memory")
+        return Outcome(math.inf, reason=f"{type(error).__name__}: {error}".splitlines()[0])
     return Outcome(run.task.error(as_arrays(state.best_outputs), run.held_out), state.step)
 
 

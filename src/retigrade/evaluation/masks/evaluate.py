@@ -65,6 +65,7 @@ def evaluate_masks(
         sources = sorted({example.source for example in examples} - {""})
         summary = {
             "n": len(scores),
+            **dict.fromkeys(("accuracy", "kappa", "qwk")),
             "task": "masks",
             "model": segmenter.title,
             "split": split,

@@ -59,7 +59,7 @@ def score(example: Example, found: Segmentation) -> Score:
 
 def drawn_mask(example: Example, structure: StructureMap) -> Any:
     size, file = structure.crop.original_size, dict(example.masks)[structure.name]
-    return read_mask(file, size) if file else np.zeros(size[::-1], np.uint8)
+    return read_mask(file, size, structure.name) if file else np.zeros(size[::-1], np.uint8)
 
 
 def _overlap(example: Example, structure: StructureMap) -> Overlap:
