@@ -65,6 +65,7 @@ class SyntheticSettings(Settings):
     spoiled: float = Field(default=0, ge=0, le=0.3)
     impostors: float = Field(default=0, ge=0, le=0.3)
     distorted: float = Field(default=0, ge=0, le=0.3)
+    dust: float = Field(default=0, ge=0, le=1)
 
 
 class Recipe(Settings):

@@ -52,7 +52,7 @@ class Run:
         self.recipe = recipe
         self.training = crop_all(self.examples, recipe, self.task, console)
         shares = recipe.synthetic
-        if lesions or shares.spoiled or shares.impostors or shares.distorted:
+        if lesions or shares.spoiled or shares.impostors or shares.distorted or shares.dust:
             if self.task.name != "grading" or recipe.augmentation != "camera":
                 raise RetigradeError("made-up lessons need grades, and the augmentation 'camera'")
             bank = collect_lesions(lesions, dataset) if lesions else None

@@ -15,7 +15,7 @@ from retigrade.photos.crop import blank_outside, retina_mask
 from retigrade.photos.photograph import Pixels
 from retigrade.segmentation.segmenter import Segmenter
 from retigrade.structures import FOVEA, LESIONS
-from retigrade.training.augmentation import recolour, reframe, retake
+from retigrade.training.augmentation import add_dust, recolour, reframe, retake
 from retigrade.training.batches import Crops, Sample
 from retigrade.training.recipe import Recipe
 from retigrade.training.synthetic import pasting, spoiling
@@ -46,6 +46,8 @@ class Lessons(Crops):
 
     def _augmented(self, sample: Sample, crop: Pixels, random: Generator) -> tuple[Pixels, Targets]:
         shares, scene = self.recipe.synthetic, _Scene(crop, random)
+        if random.random() < shares.dust:
+            scene.pixels = add_dust(scene.pixels, random, len(crop))
         targets = {**self.task.targets(sample.example), "lesions": _marks(sample.example.healthy)}
         readable = np.asarray(targets["faults"])[FAULTS.index(UNGRADABLE)] != 1
         draw = random.random()
