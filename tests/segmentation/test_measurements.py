@@ -9,7 +9,7 @@ from retigrade.models.calibration import MaskThreshold
 from retigrade.photos.crop import Crop
 from retigrade.segmentation.measurements import describe, measure
 from retigrade.segmentation.regions import Regions
-from retigrade.segmentation.structure_map import StructureMap
+from retigrade.segmentation.structure_map import StructureMap, thresholds_for
 from retigrade.segmentation.vessels import vessel_shape
 
 SIDE = 400
@@ -116,3 +116,11 @@ def test_forks_and_crossings_count_once_and_bumps_not_at_all():
 
 def test_a_speck_is_no_haemorrhage():
     assert len(Regions.of(found("haemorrhages", (99, 99, 5), (300, 300, 0)).mask).outlines) == 1
+
+
+@pytest.mark.parametrize(("highest", "peaks"), [(2, [3, 3, 3]), (4, [0, 3, 0])])
+def test_a_sure_lesion_vouches_for_all_kinds_but_haemorrhages(highest, peaks):
+    logits = {"microaneurysms": highest, "haemorrhages": 1, "hard_exudates": 1}
+    fitted = dict.fromkeys(logits, MaskThreshold(edge=0, peak=3))
+    used = thresholds_for({name: np.array([top]) for name, top in logits.items()}, fitted)
+    assert [threshold.peak for threshold in used.values()] == peaks

@@ -12,7 +12,7 @@ from retigrade.models.mask_model import MaskModel
 from retigrade.photos.crop import Cropper, Source, crops_of
 from retigrade.photos.photograph import Pixels
 from retigrade.segmentation.measurements import Measurements, measure
-from retigrade.segmentation.structure_map import StructureMap
+from retigrade.segmentation.structure_map import StructureMap, thresholds_for
 from retigrade.structures import FOVEA, LESIONS, STRUCTURES
 
 
@@ -83,8 +83,10 @@ class Segmenter:
         maps = {}
         for source in dict.fromkeys(self._sources[name] for name in wanted):
             model = self._model(source)
-            crop, thresholds = crops(model.size), model.manifest.mask_thresholds
-            for name, logits in model.logits(crop.pixels).items():
+            crop = crops(model.size)
+            by_name = model.logits(crop.pixels)
+            thresholds = thresholds_for(by_name, model.manifest.mask_thresholds)
+            for name, logits in by_name.items():
                 if self._sources[name] == source:
                     maps[name] = StructureMap(name, crop, logits, thresholds[name])
         return Segmentation({name: maps[name] for name in wanted})

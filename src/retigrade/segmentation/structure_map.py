@@ -1,5 +1,6 @@
 """A model's logits for one structure, and the mask or point that they give."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +21,20 @@ _SMALLEST_LESIONS = dict(zip(LESIONS, (0.0015, 0.0032, 0.0013, 0.006), strict=Tr
 _SMALLEST_DISC = 0.06  # of the retina's width; in a 45 degree field it is about 0.14
 _ROUND = 0.35  # of its enclosing circle, so that half a disc at the rim still counts
 _FOVEA_SEEN = 0.2  # the probability below which it is taken to be out of view
+
+
+def thresholds_for(
+    logits: Mapping[str, Values], fitted: Mapping[str, MaskThreshold]
+) -> dict[str, MaskThreshold]:
+    """In an eye with one sure lesion, fainter ones of other kinds are believed. Haemorrhages must
+    be sure by themselves, since a reader takes them for worse disease."""
+    lesions = [name for name in LESIONS if name in logits]
+    diseased = any(logits[name].max() >= fitted[name].peak for name in lesions)
+    believed = [name for name in lesions if diseased and name != "haemorrhages"]
+    return {
+        **fitted,
+        **{n: MaskThreshold(edge=fitted[n].edge, peak=fitted[n].edge) for n in believed},
+    }
 
 
 @dataclass(frozen=True)
