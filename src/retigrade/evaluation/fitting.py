@@ -9,12 +9,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
 
 from retigrade.evaluation.metrics import Flags, Grades, kappa
-from retigrade.faults import FAULTS, NOT_FUNDUS, UNGRADABLE
 from retigrade.grades import GRADE_COUNT, REFERABLE_GRADE
 from retigrade.models.calibration import (
     Calibration,
     Detector,
-    Gate,
     Logistic,
     RawOutputs,
     Values,
@@ -31,7 +29,6 @@ _PULL_TO_HALFWAY = 2.0  # in photographs' worth of kappa, for a cut point one gr
 _MISS_PENALTIES = np.array([0, 0.12, 0, 0.02])
 _MIN_LABELS = 10  # of each kind
 _NORMAL_SPARED = 0.98
-_GRADABLE_KEPT = 0.98
 
 
 def fit_calibration(outputs: RawOutputs, grades: Grades, dme: Grades) -> Calibration:
@@ -56,15 +53,6 @@ def fit_other(logits: Values, other: Grades, normal: Flags) -> Detector | None:
     logistic = fit_logistic(logits[other != UNKNOWN], other[other != UNKNOWN] == 1)
     threshold = np.quantile(logistic.probability(logits[normal]), _NORMAL_SPARED)
     return Detector(**logistic.model_dump(), threshold=round(float(threshold), 4))
-
-
-def fit_gate(faults: Values, gradable: Flags) -> Gate:
-    """Nearly every gradable photograph passes, and every one counts as a fundus photograph."""
-    by_name = dict(zip(FAULTS, faults.T, strict=True))
-    return Gate(
-        ungradable=round(float(np.quantile(by_name[UNGRADABLE][gradable], _GRADABLE_KEPT)), 4),
-        not_fundus=round(max(float(by_name[NOT_FUNDUS][gradable].max()), 0), 4),
-    )
 
 
 def fit_cut_points(scores: Values, grades: Grades) -> Values:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from retigrade.grades import GRADE_COUNT
+from retigrade.models.gate import Gate
 from retigrade.settings import Settings
 
 TaskName = Literal["grading", "findings", "masks"]
@@ -30,13 +31,6 @@ class Detector(Logistic):
 
     threshold: float
     """The probability from which it does."""
-
-
-class Gate(Settings):
-    """The logits from which a picture is refused."""
-
-    ungradable: float
-    not_fundus: float
 
 
 class Calibration(Settings):

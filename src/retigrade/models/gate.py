@@ -1,17 +1,62 @@
-"""A network's own verdict on whether a picture can be graded."""
+"""The learned verdict on whether a picture is a fundus photograph that can be graded."""
+
+import base64
+import math
+from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from retigrade.faults import ADVICE, FAULTS, NOT_FUNDUS, UNGRADABLE
-from retigrade.models.calibration import Gate, RawOutputs, sigmoid
 from retigrade.photos.quality import GRADABLE, Quality
+from retigrade.settings import Settings
 
-_LOGITS_PER_STEP = 2  # so that quality does not leap from 1 to 0 about the threshold
+_LOGITS_PER_STEP = 2  # so that quality does not leap from 1 to 0 about a limit
+_STRANGE = Quality(0.0, "it does not look like a colour fundus photograph", is_fundus=False)
 
 
-def learned_quality(outputs: RawOutputs, gate: Gate) -> Quality:
-    logits = dict(zip(FAULTS, outputs["faults"][0], strict=True))
-    if logits[NOT_FUNDUS] > gate.not_fundus:
-        return Quality(0.0, "it does not look like a colour fundus photograph", is_fundus=False)
-    value = float(sigmoid(np.asarray(gate.ungradable - logits[UNGRADABLE]) / _LOGITS_PER_STEP))
-    return Quality(value, ADVICE[max(ADVICE, key=logits.__getitem__)] if value < GRADABLE else "")
+class Gate(Settings):
+    """A picture is refused beyond any of the limits."""
+
+    weights: dict[str, float]
+    """For the measures of light and detail, which a network's evened-out input hides."""
+    measured_limit: float
+    ungradable_limit: float
+    not_fundus_limit: float
+    """This and the last are logits of the network's `faults`."""
+    centres: str
+    """The mean features of each grade, as float16 in base64."""
+    distance_limit: float
+
+    @staticmethod
+    def packed(centres: NDArray[np.floating]) -> str:
+        return base64.b64encode(centres.astype("<f2").tobytes()).decode()
+
+    def poorness(self, measures: Mapping[str, float]) -> float:
+        return sum(weight * measures[name] for name, weight in self.weights.items())
+
+    def distance(self, features: NDArray[np.floating]) -> float:
+        """The cosine distance to the nearest centre."""
+        centres = self._centres.reshape(-1, len(features))
+        lengths = np.linalg.norm(centres, axis=1) * np.linalg.norm(features)
+        return float(1 - (centres @ features / lengths).max())
+
+    def judge(self, measured: Quality, outputs: Mapping[str, NDArray[np.floating]]) -> Quality:
+        """A fault is named before strangeness, since a very poor photograph is strange too."""
+        logits = dict(zip(FAULTS, outputs["faults"][0].tolist(), strict=True))
+        if logits[NOT_FUNDUS] > self.not_fundus_limit:
+            return _STRANGE
+        margin, fault = min(
+            (self.measured_limit - self.poorness(measured.measures), measured.weakest),
+            (self.ungradable_limit - logits[UNGRADABLE], max(ADVICE, key=logits.__getitem__)),
+        )
+        value = min(measured.value, 0.5 + 0.5 * math.tanh(margin / _LOGITS_PER_STEP / 2))
+        if value < GRADABLE:
+            return Quality(value, measured.fault or ADVICE[fault])
+        strange = self.distance(outputs["features"][0]) > self.distance_limit
+        return _STRANGE if strange else Quality(value)
+
+    @cached_property
+    def _centres(self) -> NDArray[np.float32]:
+        return np.frombuffer(base64.b64decode(self.centres), "<f2").astype(np.float32)

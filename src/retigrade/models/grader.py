@@ -6,7 +6,6 @@ from pathlib import Path
 from retigrade.errors import RetigradeError
 from retigrade.grades import REFERABLE_GRADE
 from retigrade.models.calibration import Values, class_probabilities, severity
-from retigrade.models.gate import learned_quality
 from retigrade.models.model import Model
 from retigrade.photos.photograph import Pixels
 from retigrade.photos.quality import Quality
@@ -51,7 +50,8 @@ class Grader(Model):
             )
         self.calibration = self.manifest.calibration
 
-    def predict(self, crop_pixels: Pixels) -> Prediction:
+    def predict(self, crop_pixels: Pixels, measured: Quality | None = None) -> Prediction:
+        """Given the photograph's `measured` quality, a model with a gate judges that too."""
         calibration, outputs = self.calibration, self.run(crop_pixels)
         scores = severity(outputs)
         prediction = Prediction(
@@ -64,8 +64,8 @@ class Grader(Model):
         if detector := calibration.other:
             p_other = float(detector.probability(outputs["other"])[0])
             prediction = replace(prediction, p_other=p_other, other=p_other >= detector.threshold)
-        if calibration.gate:
-            prediction = replace(prediction, quality=learned_quality(outputs, calibration.gate))
+        if calibration.gate and measured:
+            prediction = replace(prediction, quality=calibration.gate.judge(measured, outputs))
         if calibration.dme is None:
             return prediction
         p_dme = float(calibration.dme.probability(outputs["dme"])[0])

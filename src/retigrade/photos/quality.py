@@ -1,14 +1,16 @@
-"""Simple measures of whether a crop shows a retina well enough to call it healthy.
+"""Measures of a crop's light and detail, and the fixed limits that hold whatever a gate learns.
 
 All are taken at one fixed size, so that resizing a photograph leaves the verdict as it is.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
+from retigrade.faults import ADVICE
 from retigrade.photos.crop import Crop, retina_mask
 
 QUALITY_CROP = 512
@@ -20,7 +22,6 @@ HOPELESS = 0.25
 
 _SIDE = 256
 _BLURS = (0.7, 1.4, 2.8, 5.6)  # their differences are fine, middling and coarse detail
-_TOO_DARK = "too dark: raise the flash, or let the pupil widen"
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,10 @@ class Quality:
     fault: str = ""
     """What is wrong and what to do about it, if the value is below `GRADABLE`."""
     is_fundus: bool = True
-
-    def joined(self, other: "Quality | None") -> "Quality":
-        """The worse of two verdicts. This one's fault is named, if it has one."""
-        if other is None:
-            return self
-        if not other.is_fundus:
-            return other
-        return Quality(min(self.value, other.value), self.fault or other.fault, self.is_fundus)
+    measures: Mapping[str, float] = field(default_factory=dict)
+    """Logarithms of light and detail, for a learned gate to weigh."""
+    weakest: str = ""
+    """The fault that it comes nearest to."""
 
 
 def assess_quality(crop: Crop) -> Quality:
@@ -50,14 +47,12 @@ def assess_quality(crop: Crop) -> Quality:
     colours = small[::2, ::2][inner].T.copy()
     brightness = colours.max(axis=0)
     if np.percentile(brightness, 90) < 12:
-        return Quality(0.0, _TOO_DARK)
+        return Quality(0.0, ADVICE["dark"])
 
     green = small[..., 1].astype(np.float32)
     blurred = [cv2.GaussianBlur(green, (0, 0), sigma)[::2, ::2][inner] for sigma in _BLURS]
-    fine, _, coarse = (
-        float(np.percentile(np.abs(sharper - softer) / (blurred[-1] + 20), 90))
-        for sharper, softer in pairwise(blurred)
-    )
+    details = [np.abs(sharp - soft) / (blurred[-1] + 20) for sharp, soft in pairwise(blurred)]
+    fine, middling, coarse = (float(np.percentile(detail, 90)) for detail in details)
     red_level, green_level, blue_level = np.median(colours, axis=1) + 5
 
     if np.percentile(brightness - colours.min(axis=0), 90) < 6:
@@ -71,20 +66,35 @@ def assess_quality(crop: Crop) -> Quality:
 
     focus = fine / max(coarse, 1e-6)
     in_frame = mask.mean() / 255 / (np.pi / 4)
-    # Each measure, with its values at quality 0, HOPELESS, GRADABLE and 1.
-    measures = {
-        _TOO_DARK: (np.percentile(brightness, 40), (0, 18, 36, 80)),
-        "overexposed: lower the flash": (np.mean(colours[1] <= 240), (0, 0.4, 0.8, 1)),
-        "too small: export it at full size": (2 * max(crop.retina.radii), (0, 100, 180, 400)),
-        "much of the retina is cut off: export the whole frame": (in_frame, (0, 0.3, 0.55, 0.7)),
-        "blurred: focus on the vessels": (focus, (0.1, 0.32, 0.43, 0.8)),
-        "hazy or blurred: clean the lens and focus": (fine, (0, 0.0035, 0.008, 0.022)),
-        "grainy: raise the flash and lower the gain": (-focus, (-4, -2.5, -1.6, -1.1)),
-    }
-    values = {
-        fault: float(np.interp(value, marks, (0, HOPELESS, GRADABLE, 1)))
-        for fault, (value, marks) in measures.items()
-    }
+    shadow, light, highlight = np.percentile(brightness, (10, 40, 90))
+    # Each limit, with its values at quality 0, HOPELESS, GRADABLE and 1.
+    limits = [
+        ("dark", light, (0, 18, 36, 80)),
+        ("overexposed", np.mean(colours[1] <= 240), (0, 0.4, 0.8, 1)),
+        ("too small: export it at full size", 2 * max(crop.retina.radii), (0, 100, 180, 400)),
+        ("much of the retina is cut off: export the whole frame", in_frame, (0, 0.3, 0.55, 0.7)),
+        ("blurred", focus, (0.1, 0.32, 0.37, 0.8)),
+        ("blurred", fine, (0, 0.0035, 0.0057, 0.022)),
+        ("grainy: raise the flash and lower the gain", -focus, (-4, -2.5, -1.6, -1.1)),
+    ]
+    values = [
+        (float(np.interp(value, marks, (0, HOPELESS, GRADABLE, 1))), fault)
+        for fault, value, marks in limits
+    ]
     # The first fault is named, since it tends to cause those that follow.
-    fault = next((fault for fault, value in values.items() if value < GRADABLE), "")
-    return Quality(min(values.values()), fault)
+    fault = next((fault for value, fault in values if value < GRADABLE), "")
+    typical_green, bright_green = np.percentile(blurred[-1], (50, 90)) + 5
+    ratios = {
+        "fine_detail": fine,
+        "middling_detail": middling / max(coarse, 1e-6),
+        "evenness_of_detail": np.median(details[0]) / max(fine, 1e-6),
+        "light": light + 5,
+        "evenness_of_light": (shadow + 5) / (highlight + 5),
+        "highlights": bright_green / typical_green,
+    }
+    return Quality(
+        min(values)[0],
+        ADVICE.get(fault, fault),
+        measures={name: float(np.log(ratio + 1e-4)) for name, ratio in ratios.items()},
+        weakest=min(entry for entry in values if entry[1] in ADVICE)[1],
+    )

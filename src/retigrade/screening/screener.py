@@ -102,10 +102,11 @@ class Screener:
         quality = assess_quality(crop)
         if quality.value < HOPELESS:
             return Examination(_refusal(quality), crop, quality)
-        own = prediction = self.grader.predict(crops(self.grader.size).pixels)
+        own = prediction = self.grader.predict(crops(self.grader.size).pixels, quality)
         if self._lender:
-            prediction = own.completed_by(self._lender.predict(crops(self._lender.size).pixels))
-        quality = quality.joined(prediction.quality)
+            lent = self._lender.predict(crops(self._lender.size).pixels, quality)
+            prediction = own.completed_by(lent)
+        quality = prediction.quality or quality
         if quality.fault and not (quality.is_fundus and _plainly_diseased(prediction)):
             return Examination(_refusal(quality), crop, quality, own)
         finding = Finding(

@@ -11,12 +11,18 @@ from torch.nn import functional
 from retigrade.datasets.example import Example
 from retigrade.datasets.other_disease import only_looks_like_retinopathy, other_disease
 from retigrade.errors import RetigradeError
-from retigrade.evaluation.fitting import UNKNOWN, fit_calibration, fit_gate, fit_other, fit_youden
+from retigrade.evaluation.fitting import UNKNOWN, fit_calibration, fit_other, fit_youden
 from retigrade.evaluation.grade_figures import grade_figures, known, oedema_labels
 from retigrade.evaluation.metrics import agreement, once_each
 from retigrade.faults import FAULTS, NOT_FUNDUS, UNGRADABLE
 from retigrade.grades import GRADE_COUNT, GRADE_NAMES, REFERABLE_GRADE
-from retigrade.models.calibration import RawOutputs, TaskName, class_probabilities, severity
+from retigrade.models.calibration import (
+    Detector,
+    RawOutputs,
+    TaskName,
+    class_probabilities,
+    severity,
+)
 from retigrade.networks import Outputs
 from retigrade.training.losses import (
     eml_bce,
@@ -62,7 +68,7 @@ class Grading:
             lowest = highest = dme = 0
         else:  # oedema comes with exudates, which are more than mild disease
             lowest, highest = REFERABLE_GRADE if example.dme else 0, GRADE_COUNT - 1
-        other, gradable = other_disease(example), self._gradable(example)
+        other, gradable = other_disease(example), self.gradable(example)
         faults = np.full(len(FAULTS), 0 if gradable else UNKNOWN)
         faults[FAULTS.index(UNGRADABLE)] = UNKNOWN if gradable is None else not gradable
         faults[FAULTS.index(NOT_FUNDUS)] = 0
@@ -74,7 +80,7 @@ class Grading:
             "faults": faults,
         }
 
-    def _gradable(self, example: Example) -> bool | None:
+    def gradable(self, example: Example) -> bool | None:
         if example.source in self.judged_sources:
             return example.gradable
         return True if example.teaches(self.name) else None
@@ -87,12 +93,12 @@ class Grading:
             "score": self.recipe.score_loss_weight,
             "dme": self.recipe.dme_loss_weight * has_dme,
             "other": self.recipe.other_loss_weight * has_other,
-            "faults": self._teaches_gate,
+            "faults": self.teaches_gate,
         }
         return {name for name, weight in weights.items() if weight}
 
     @property
-    def _teaches_gate(self) -> bool:
+    def teaches_gate(self) -> bool:
         shares = self.recipe.synthetic
         return bool(self.recipe.fault_loss_weight and shares.spoiled and shares.impostors)
 
@@ -110,7 +116,7 @@ class Grading:
         weights = {
             "dme": self.recipe.dme_loss_weight,
             "other": self.recipe.other_loss_weight * ("other" in self.recipe.outputs),
-            "faults": self.recipe.fault_loss_weight * self._teaches_gate,
+            "faults": self.recipe.fault_loss_weight * self.teaches_gate,
         }
         for name, weight in weights.items():
             if name in outputs:
@@ -176,7 +182,7 @@ class Grading:
     def fit(self, outputs: RawOutputs, examples: Sequence[Example]) -> Fitted:
         truth, scores = known([example.grade for example in examples]), severity(outputs)
         calibration = fit_calibration(outputs, truth, oedema_labels(examples))
-        calibration = calibration.model_copy(update=self._fit_extras(outputs, examples))
+        calibration = calibration.model_copy(update={"other": self._fit_other(outputs, examples)})
         graded = truth != UNKNOWN
         has = np.eye(GRADE_COUNT, dtype=bool)[truth[graded]]
         youden = fit_youden(GRADE_NAMES, has, class_probabilities(outputs, self.name)[graded])
@@ -192,14 +198,9 @@ class Grading:
         }
         return Fitted(calibration, youden, figures)
 
-    def _fit_extras(self, outputs: RawOutputs, examples: Sequence[Example]) -> dict[str, object]:
-        """What is left out here, screening borrows from the shipped model."""
-        extras: dict[str, object] = {}
-        if "other" in outputs and "other" in self.recipe.outputs:
-            other = np.array([self.targets(example)["other"] for example in examples])
-            listed = np.array([e.healthy and e.findings is not None for e in examples])
-            extras["other"] = fit_other(outputs["other"], other, listed & (other == 0))
-        if "faults" in outputs and self._teaches_gate:
-            gradable = np.array([bool(self._gradable(example)) for example in examples])
-            extras["gate"] = fit_gate(outputs["faults"], gradable) if gradable.any() else None
-        return extras
+    def _fit_other(self, outputs: RawOutputs, examples: Sequence[Example]) -> Detector | None:
+        if "other" not in outputs or "other" not in self.recipe.outputs:
+            return None
+        other = np.array([self.targets(example)["other"] for example in examples])
+        listed = np.array([e.healthy and e.findings is not None for e in examples])
+        return fit_other(outputs["other"], other, listed & (other == 0))

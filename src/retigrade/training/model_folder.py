@@ -6,6 +6,7 @@ from pathlib import Path
 import safetensors.torch
 
 from retigrade.errors import RetigradeError
+from retigrade.models.gate import Gate
 from retigrade.models.manifest import (
     FINGERPRINT_FILES,
     GRAPH_FILE,
@@ -52,6 +53,7 @@ def write_model(
     validation: Crops,
     record: TrainingRecord,
     seen: Mapping[str, bytes],
+    gate: Gate | None = None,
 ) -> Manifest:
     recipe, task = validation.recipe, validation.task
     # Every option is spelled out, so that the folder does not depend on tomorrow's defaults.
@@ -72,7 +74,7 @@ def write_model(
         class_names=task.class_names,
         network=arguments,
         preprocessing=recipe.preprocessing,
-        calibration=fitted.calibration,
+        calibration=fitted.calibration and fitted.calibration.model_copy(update={"gate": gate}),
         youden_thresholds=fitted.youden_thresholds,
         mask_thresholds=fitted.mask_thresholds,
         training=record,

@@ -19,6 +19,8 @@ from retigrade.models.manifest import (
 )
 from retigrade.photos.likeness import fingerprints
 from retigrade.training.batches import Crops
+from retigrade.training.gate_fitting import fit_gate
+from retigrade.training.loop import as_arrays
 from retigrade.training.model_folder import refuse_to_overwrite, write_model
 from retigrade.training.recipe import Recipe
 from retigrade.training.run import Run
@@ -61,7 +63,8 @@ def train(
     if run.parent and start_from:  # what the earlier model learned from, this one has too
         for split, inherited in read_fingerprints(model_folder(start_from), run.parent).items():
             seen[split] += inherited
-    manifest = write_model(folder, state, run.validation, record, seen)
+    gate = fit_gate(run.task, run.examples, run.held_out, as_arrays(state.best_outputs))
+    manifest = write_model(folder, state, run.validation, record, seen, gate)
     for unfinished in folder.glob(f"{checkpoint.stem}.*"):
         unfinished.unlink()
     return manifest
