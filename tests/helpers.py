@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+import shutil
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -14,6 +16,7 @@ from PIL import Image
 from skimage import data
 
 from retigrade.cli import main
+from retigrade.models.manifest import SHIPPED_GRADER
 
 
 @cache
@@ -92,3 +95,12 @@ def run(*command, **options):
     finished = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     return finished.stdout
+
+
+def shipped_with(folder, **calibration):
+    """A copy of the shipped grader, with parts of its calibration replaced."""
+    manifest = shutil.copytree(SHIPPED_GRADER, folder) / "model.json"
+    stored = json.loads(manifest.read_text())
+    stored["calibration"] |= calibration
+    manifest.write_text(json.dumps(stored))
+    return folder

@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pytest
+from helpers import shipped_with
 from PIL import Image
-from serving import eventually, jpeg
+from serving import Server, eventually, jpeg
 
 from retigrade.datasets.label_table import read_label_table
 
@@ -218,3 +219,18 @@ def test_openapi_describes_the_routes(server):
     described = server.http.get("/openapi.json").json()
     assert {"/api/photos", "/api/cases", "/api/cases/{case_id}/review"} <= described["paths"].keys()
     assert server.http.get(f"/api/cases/{10**30}").status_code == 404
+
+
+def test_only_a_grader_lifts_the_models_referral_for_another_abnormality(tmp_path):
+    alarmed = shipped_with(tmp_path / "model", other={"slope": 1, "intercept": 0, "threshold": 0})
+    with Server(tmp_path / "store", "--model", alarmed) as server:
+        case = server.visit("B1")
+        regraded = [{"id": photo["id"], "grade": 1} for photo in case["photos"]]
+        case = server.review(case, photos=regraded).json()
+        assert (case["decision"], case["refer_other"]) == ("refer", True)
+        assert "other retinal abnormality" in case["reason"]
+        case = server.review(case, refer_other=False).json()
+        assert (case["decision"], case["refer_other"]) == ("routine", False)
+        assert case["photos"][0]["model_answer"]["other"]
+        server.upload("healthy", "B1", "right")
+        assert server.case(case["id"])["decision"] == "refer"

@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import blurred, diseased, healthy, read_csv, save
+from helpers import blurred, diseased, healthy, read_csv, save, shipped_with
 from PIL import Image
 from skimage import data
 from sklearn.metrics import cohen_kappa_score
+
+from retigrade import Screener
 
 
 def test_a_healthy_retina_is_not_referred_and_a_diseased_one_is(screener):
@@ -86,3 +88,39 @@ def test_real_photographs_are_graded_much_as_their_graders_did(screener, sample)
     ]
     assert len(pairs) >= 0.9 * len(rows)
     assert cohen_kappa_score(*zip(*pairs, strict=True), weights="quadratic") > 0.8
+
+
+def test_a_model_without_a_gate_or_other_diseases_borrows_them(screener, tmp_path):
+    older = Screener(shipped_with(tmp_path / "model", gate=None, other=None))
+    assert "other diseases, quality" in older.borrowed
+    for pixels in (healthy(), shaded_macula()):
+        assert older.grade(pixels) == screener.grade(pixels)
+
+
+def shaded_macula():
+    down, across = np.ogrid[:1000, :1000]
+    light = np.clip((np.hypot(across - 500, down - 500) - 150) / 200, 0.08, 1)
+    return (healthy() * light[..., None]).astype(np.uint8)
+
+
+def test_a_macula_in_shadow_is_not_called_healthy(screener):
+    finding = screener.grade(shaded_macula())
+    assert (finding.status, finding.reason[:6]) == ("ungradable", "macula")
+
+
+def test_a_dim_but_readable_photograph_is_graded(screener):
+    assert screener.grade(healthy() // 3).grade == 0
+
+
+def test_an_everyday_picture_in_a_retinas_frame_and_colours_gets_no_grade(screener):
+    grey = cv2.resize(data.chelsea(), (1000, 1000)).mean(axis=2, keepdims=True)
+    disguised = (0.6 + grey / 320) * (180, 90, 40) * (healthy()[..., :1] > 20)
+    assert screener.grade(disguised.clip(0, 255).astype(np.uint8)).status == "not_fundus"
+
+
+def test_a_few_exudates_by_the_fovea_refer(screener):
+    spots = np.zeros((1000, 1000), np.float32)
+    for x, y in np.random.default_rng(0).normal((555, 470), 14, (9, 2)).astype(int).tolist():
+        cv2.circle(spots, (x, y), 3, 1, -1)
+    tint = 1 + cv2.GaussianBlur(spots, (0, 0), 1.2)[..., None] * (0.15, 0.7, 0.3)
+    assert screener.grade((healthy() * tint).clip(0, 255).astype(np.uint8)).refer
