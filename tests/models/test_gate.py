@@ -27,7 +27,9 @@ CLEAR = [-9, -9, -9, -9, -9, -9]
 )
 def test_each_limit_refuses_with_its_own_reason(light, faults, features, is_fundus, fault):
     measured = Quality(0.9, measures={"light": light}, weakest="dark")
-    verdict = GATE.judge(measured, {"faults": np.array([faults]), "features": np.array([features])})
+    outputs = {"faults": np.array([faults]), "features": np.array([features])}
+    verdict = GATE.judge(measured, outputs, diseased=False)
+    assert GATE.judge(measured, outputs, diseased=True).is_fundus
     assert verdict.is_fundus == is_fundus
     assert verdict.fault.startswith(fault)
     assert (verdict.value >= 0.5) == (not fault) == (not verdict.fault)

@@ -147,7 +147,9 @@ def test_an_epoch_draws_each_photograph_by_its_weight():
 )
 def test_the_loss_asks_only_what_the_labels_know(grade, dme, loss):
     task = Grading(load_recipe("grader"))
-    targets = {k: torch.tensor([v]) for k, v in task.targets(Example(None, grade, dme)).items()}
+    targets = {
+        k: torch.tensor(np.array([v])) for k, v in task.targets(Example(None, grade, dme)).items()
+    }
     outputs = {"logits": torch.zeros(1, 5), "score": torch.ones(1), "dme": torch.zeros(1)}
     assert task.loss(outputs, targets).item() == pytest.approx(loss)
 

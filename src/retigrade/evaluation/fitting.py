@@ -75,7 +75,10 @@ def fit_cut_points(scores: Values, grades: Grades) -> Values:
         return float(pull + _MISS_PENALTIES @ missed - kappa(truth @ memberships, quadratic=True))
 
     bounds = [(0.05, GRADE_COUNT - 1.05)] * len(_HALFWAY)
-    return np.sort(minimize(cost, _HALFWAY, bounds=bounds).x)
+    # From halfway, the cost is flat towards scores that a camera has shifted far away.
+    matching_shares = np.quantile(scores, 1 - should_reach.mean(axis=0)).clip(*bounds[0])
+    fits = (minimize(cost, start, bounds=bounds) for start in (_HALFWAY, matching_shares))
+    return np.sort(min(fits, key=lambda fit: fit.fun).x)
 
 
 def fit_logistic(values: Values, positive: Flags) -> Logistic:

@@ -26,7 +26,7 @@ class Gate(Settings):
     not_fundus_limit: float
     """This and the last are logits of the network's `faults`."""
     centres: str
-    """The mean features of each grade, as float16 in base64."""
+    """The mean features of each grade and of other diseases, as float16 in base64."""
     distance_limit: float
 
     @staticmethod
@@ -42,10 +42,12 @@ class Gate(Settings):
         lengths = np.linalg.norm(centres, axis=1) * np.linalg.norm(features)
         return float(1 - (centres @ features / lengths).max())
 
-    def judge(self, measured: Quality, outputs: Mapping[str, NDArray[np.floating]]) -> Quality:
-        """A fault is named before strangeness, since a very poor photograph is strange too."""
+    def judge(
+        self, measured: Quality, outputs: Mapping[str, NDArray[np.floating]], diseased: bool
+    ) -> Quality:
+        """A very poor photograph is strange too, and so is a plainly `diseased` eye."""
         logits = dict(zip(FAULTS, outputs["faults"][0].tolist(), strict=True))
-        if logits[NOT_FUNDUS] > self.not_fundus_limit:
+        if logits[NOT_FUNDUS] > self.not_fundus_limit and not diseased:
             return _STRANGE
         margin, fault = min(
             (self.measured_limit - self.poorness(measured.measures), measured.weakest),
@@ -55,7 +57,7 @@ class Gate(Settings):
         if value < GRADABLE:
             return Quality(value, measured.fault or ADVICE[fault])
         strange = self.distance(outputs["features"][0]) > self.distance_limit
-        return _STRANGE if strange else Quality(value)
+        return _STRANGE if strange and not diseased else Quality(value)
 
     @cached_property
     def _centres(self) -> NDArray[np.float32]:

@@ -10,6 +10,8 @@ from retigrade.models.model import Model
 from retigrade.photos.photograph import Pixels
 from retigrade.photos.quality import Quality
 
+_PLAIN = 0.9  # the probability at which a poor or strange photograph is graded all the same
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -28,6 +30,11 @@ class Prediction:
     @property
     def refer(self) -> bool:
         return self.grade >= REFERABLE_GRADE or bool(self.dme)
+
+    @property
+    def plainly_diseased(self) -> bool:
+        retinopathy = self.refer and self.p_referable >= _PLAIN
+        return retinopathy or bool(self.other and (self.p_other or 0) >= _PLAIN)
 
     def with_oedema(self, p_dme: float | None, dme: bool | None) -> "Prediction":
         """Oedema is referable too, so referable disease is at least as likely as oedema."""
@@ -64,9 +71,10 @@ class Grader(Model):
         if detector := calibration.other:
             p_other = float(detector.probability(outputs["other"])[0])
             prediction = replace(prediction, p_other=p_other, other=p_other >= detector.threshold)
+        if calibration.dme:
+            p_dme = float(calibration.dme.probability(outputs["dme"])[0])
+            prediction = prediction.with_oedema(p_dme, p_dme >= calibration.dme_threshold)
         if calibration.gate and measured:
-            prediction = replace(prediction, quality=calibration.gate.judge(measured, outputs))
-        if calibration.dme is None:
-            return prediction
-        p_dme = float(calibration.dme.probability(outputs["dme"])[0])
-        return prediction.with_oedema(p_dme, p_dme >= calibration.dme_threshold)
+            quality = calibration.gate.judge(measured, outputs, prediction.plainly_diseased)
+            prediction = replace(prediction, quality=quality)
+        return prediction

@@ -16,8 +16,6 @@ from retigrade.screening.finding import DECIMALS, Finding, Status, graded_reason
 from retigrade.screening.policy import DEFAULT_POLICY, load_policy
 from retigrade.screening.roster import Roster
 
-_PLAINLY_DISEASED = 0.9  # the probability at which a poor photograph is graded all the same
-
 
 @dataclass(frozen=True)
 class Examination:
@@ -107,7 +105,7 @@ class Screener:
             lent = self._lender.predict(crops(self._lender.size).pixels, quality)
             prediction = own.completed_by(lent)
         quality = prediction.quality or quality
-        if quality.fault and not (quality.is_fundus and _plainly_diseased(prediction)):
+        if quality.fault and not (quality.is_fundus and prediction.plainly_diseased):
             return Examination(_refusal(quality), crop, quality, own)
         finding = Finding(
             "graded",
@@ -127,11 +125,6 @@ class Screener:
 
     def _findings(self, roster: Roster) -> Iterator[Finding]:
         return map_in_order(lambda file: roster.identify(file, self.grade(file.path)), roster.files)
-
-
-def _plainly_diseased(prediction: Prediction) -> bool:
-    retinopathy = prediction.refer and prediction.p_referable >= _PLAINLY_DISEASED
-    return retinopathy or bool(prediction.other and (prediction.p_other or 0) >= _PLAINLY_DISEASED)
 
 
 def _refusal(quality: Quality) -> Finding:

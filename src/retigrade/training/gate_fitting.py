@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from retigrade.datasets.example import Example
+from retigrade.datasets.other_disease import other_disease
 from retigrade.faults import FAULTS, NOT_FUNDUS, UNGRADABLE
 from retigrade.models.calibration import RawOutputs
 from retigrade.models.gate import Gate
@@ -19,9 +20,10 @@ from retigrade.training.task import Task
 
 _MIN_REJECTS = 30
 _GRADABLE_A_SOURCE = 300
-_KEPT_BY_MEASURES = 0.975
+_KEPT_BY_MEASURES = 0.98
 _KEPT_BY_NETWORK = 0.99
 _FAMILIAR = 0.999
+_ROOM = 1.25  # for cameras that validation does not have
 
 
 def fit_gate(
@@ -39,6 +41,8 @@ def fit_gate(
     faults = dict(zip(FAULTS, outputs["faults"][kept].T, strict=True))
     features = outputs["features"][kept]
     centres = [features[grades == grade].mean(axis=0) for grade in set(grades) - {None}]
+    if others := [at for at, example in enumerate(validation) if other_disease(example)]:
+        centres.append(outputs["features"][others].mean(axis=0))
     gate = Gate(
         weights=_weights(rejects, _some_of_each_source(list(filter(task.gradable, training)))),
         measured_limit=0,
@@ -47,14 +51,18 @@ def fit_gate(
         centres=Gate.packed(np.array(centres)),
         distance_limit=0,
     )
-    poorness = np.array([gate.poorness(q.measures) if q.measures else np.nan for q in measured])
+    poorness = np.array([np.nan if q.fault else gate.poorness(q.measures) for q in measured])
     limit = float(np.nanquantile(poorness, _KEPT_BY_MEASURES))
     distance = np.quantile([gate.distance(row) for row in features[poorness <= limit]], _FAMILIAR)
-    return gate.model_copy(update={"measured_limit": limit, "distance_limit": float(distance)})
+    return gate.model_copy(
+        update={"measured_limit": limit, "distance_limit": _ROOM * float(distance)}
+    )
 
 
 def _weights(rejects: Sequence[Example], gradable: Sequence[Example]) -> dict[str, float]:
-    bad, good = ([q.measures for q in _measure(part) if q.measures] for part in (rejects, gradable))
+    """What the fixed limits refuse is no example of a gradable photograph, whatever its label."""
+    bad = [quality.measures for quality in _measure(rejects) if quality.measures]
+    good = [quality.measures for quality in _measure(gradable) if not quality.fault]
     scaler = StandardScaler()
     scaled = scaler.fit_transform([list(measures.values()) for measures in (*bad, *good)])
     fitted = LogisticRegression().fit(scaled, np.arange(len(scaled)) < len(bad))
