@@ -1,6 +1,5 @@
 """Fit a gate to quality labels, and set its limits so that gradable photographs pass."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +15,7 @@ from retigrade.parallel import map_in_order
 from retigrade.photos.crop import read_crop
 from retigrade.photos.quality import QUALITY_CROP, Quality, assess_quality
 from retigrade.training.grading import Grading
+from retigrade.training.samples import shuffled_by_source
 from retigrade.training.task import Task
 
 _MIN_REJECTS = 30
@@ -70,10 +70,7 @@ def _weights(rejects: Sequence[Example], gradable: Sequence[Example]) -> dict[st
 
 
 def _some_of_each_source(examples: Sequence[Example]) -> list[Example]:
-    by_source = defaultdict(list)
-    for at in np.random.default_rng(0).permutation(len(examples)):
-        by_source[examples[at].source].append(examples[at])
-    return [example for part in by_source.values() for example in part[:_GRADABLE_A_SOURCE]]
+    return [e for part in shuffled_by_source(examples) for e in part[:_GRADABLE_A_SOURCE]]
 
 
 def _measure(examples: Sequence[Example]) -> list[Quality]:

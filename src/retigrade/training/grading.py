@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
@@ -34,6 +35,11 @@ from retigrade.training.recipe import Recipe
 from retigrade.training.task import Fitted, Targets
 
 _SCORE_LOSSES = {"smooth_l1": functional.smooth_l1_loss, "mse": functional.mse_loss}
+
+
+def fault_targets(labels: Mapping[str, int]) -> NDArray[np.int64]:
+    """A fault that is not named is unknown."""
+    return np.array([labels.get(name, UNKNOWN) for name in FAULTS])
 
 
 @dataclass
@@ -69,15 +75,15 @@ class Grading:
         else:  # oedema comes with exudates, which are more than mild disease
             lowest, highest = REFERABLE_GRADE if example.dme else 0, GRADE_COUNT - 1
         other, gradable = other_disease(example), self.gradable(example)
-        faults = np.full(len(FAULTS), 0 if gradable else UNKNOWN)
-        faults[FAULTS.index(UNGRADABLE)] = UNKNOWN if gradable is None else not gradable
-        faults[FAULTS.index(NOT_FUNDUS)] = 0
+        faults = dict.fromkeys(FAULTS if gradable else [NOT_FUNDUS], 0)
+        if gradable is False:
+            faults[UNGRADABLE] = 1
         return {
             "lowest": lowest,
             "highest": highest,
             "dme": dme,
             "other": UNKNOWN if other is None else int(bool(other)),
-            "faults": faults,
+            "faults": fault_targets(faults),
         }
 
     def gradable(self, example: Example) -> bool | None:

@@ -1,7 +1,7 @@
 """Choose the examples that a run uses, and see that each has its crop in the cache."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -35,13 +35,22 @@ def drawn_and_healthy(
 ) -> list[Example]:
     """Every photograph with one of the masks, and a fixed part of the healthy, evenly by source."""
     drawn = [example for example in examples if example.drawn.intersection(structures)]
-    healthy = defaultdict(list)
-    for index in np.random.default_rng(0).permutation(len(examples)):
-        example = examples[index]
-        if example.drawn.isdisjoint(structures) and any(map(example.knows, structures)):
-            healthy[example.source].append(example)
-    in_turn = filter(None, chain.from_iterable(zip_longest(*healthy.values())))
+    healthy = shuffled_by_source(
+        examples, lambda e: e.drawn.isdisjoint(structures) and any(map(e.knows, structures))
+    )
+    in_turn = filter(None, chain.from_iterable(zip_longest(*healthy)))
     return [*drawn, *list(in_turn)[:most_healthy]]
+
+
+def shuffled_by_source(
+    examples: Sequence[Example], wanted: Callable[[Example], bool] | None = None
+) -> list[list[Example]]:
+    """The order is the same in every run."""
+    shuffled = (examples[index] for index in np.random.default_rng(0).permutation(len(examples)))
+    by_source = defaultdict(list)
+    for example in filter(wanted, shuffled):
+        by_source[example.source].append(example)
+    return list(by_source.values())
 
 
 def crop_all(examples: Sequence[Example], recipe: Recipe, task: Task, console: Console) -> Crops:

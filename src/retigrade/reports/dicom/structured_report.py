@@ -13,6 +13,7 @@ from retigrade.photos.identity import EYES, Eye
 from retigrade.reports import NOTICE, codes
 from retigrade.reports.case_report import CaseReport, eye_in_words
 from retigrade.reports.dicom.study import instance_arguments, new_study, person_name, sources, uid
+from retigrade.screening.finding import OEDEMA
 
 _SERIES_NUMBER = 901
 _QUALITATIVE_EVALUATIONS = Code("C0034375", "UMLS", "Qualitative Evaluations")
@@ -87,7 +88,7 @@ def _eye(
         ]
         or None,
     )
-    words = eye_in_words(report.case, eye) + "; possible macular oedema" * bool(report.oedema(eye))
+    words = eye_in_words(report.case, eye) + f"; {OEDEMA}" * bool(report.oedema(eye))
     group[0].ContentSequence.append(_text(dicom.DCM.Finding, words))
     return group
 

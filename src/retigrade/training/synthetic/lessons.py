@@ -17,6 +17,7 @@ from retigrade.segmentation.segmenter import Segmenter
 from retigrade.structures import FOVEA, LESIONS
 from retigrade.training.augmentation import add_dust, recolour, reframe, retake
 from retigrade.training.batches import Crops, Sample
+from retigrade.training.grading import fault_targets
 from retigrade.training.recipe import Recipe
 from retigrade.training.synthetic import pasting, spoiling
 from retigrade.training.synthetic.impostors import impostor
@@ -121,7 +122,7 @@ class _Scene:
             dimmed = spoiling.dim(recolour(self.pixels, self.random), self.random)
             return retake(dimmed, self.random), {}
         distorted = spoiling.distort(self.taken(self.pixels), self.random)
-        return distorted, {"faults": _faults({NOT_FUNDUS: 0})}
+        return distorted, {"faults": fault_targets({NOT_FUNDUS: 0})}
 
 
 @cache
@@ -130,11 +131,7 @@ def _fovea_finder() -> Segmenter:
 
 
 def _ungraded(faults: dict[str, int]) -> Targets:
-    return {**_NO_GRADE, "faults": _faults(faults), "lesions": _marks(known=False)}
-
-
-def _faults(known: dict[str, int]) -> NDArray[np.int64]:
-    return np.array([known.get(name, UNKNOWN) for name in FAULTS])
+    return {**_NO_GRADE, "faults": fault_targets(faults), "lesions": _marks(known=False)}
 
 
 def _marks(known: bool) -> NDArray[Any]:
