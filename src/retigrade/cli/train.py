@@ -21,6 +21,9 @@ def train(
     time: Annotated[
         float | None, duration_option("--time", about="Fit training into this time.")
     ] = None,
+    processes: Annotated[
+        int | None, typer.Option(help="Train on this many processes, or GPUs, at once.")
+    ] = None,
     overrides: Overrides = None,
 ) -> None:
     """Train a model. After a kill, the same command goes on where it stopped."""
@@ -28,7 +31,8 @@ def train(
     from retigrade.training.recipe import load_recipe
     from retigrade.training.train import train as train_model
 
-    chosen = load_recipe(recipe, overrides or ())
+    shared = [] if processes is None else [f"processes={processes}"]
+    chosen = load_recipe(recipe, [*(overrides or ()), *shared])
     dataset = load_dataset(data, console, chosen.task)
     describe(dataset)
     lesions = load_dataset(paste, console, "masks") if paste else None

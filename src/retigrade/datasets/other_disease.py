@@ -5,13 +5,17 @@ import re
 from retigrade.datasets.example import Example
 from retigrade.grades import REFERABLE_GRADE
 
+SLOW = "slow disease"
+"""The group that can wait, and that many normal eyes resemble."""
+
 # The first that matches names the group, so that rare and urgent ones are drawn often enough.
 _REFERRED = {
     "wet macular degeneration": r"wet .*(macular degeneration|amd)",
     "occlusion": r"occlusion",
     "laser scars": r"laser",
-    "another": r"macular degeneration|\bamd\b|(?<!diabetic )maculopathy|myopi[ac] retinopathy"
-    r"|pathological myopia|atroph|disc o?edema|retinitis|detachment|macular hole",
+    "another": r"(?<!diabetic )(?<!myopic )maculopathy|disc o?edema|retinitis|detachment"
+    r"|macular hole",
+    SLOW: r"macular degeneration|\bamd\b|myopi[ac] (retino|maculo)pathy|pathological myopia|atroph",
 }
 _HARMLESS = r"none|normal( fundus)?|lens dust|tessellated fundus|myelinated nerve fib(er|re)s"
 _RETINOPATHY = r".*(proliferative|diabetic) retinopathy"

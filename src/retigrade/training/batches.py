@@ -17,9 +17,10 @@ from torch.utils.data import DataLoader, Dataset, default_collate
 
 from retigrade.datasets.crop_cache import load_crop
 from retigrade.datasets.example import Example
-from retigrade.datasets.other_disease import other_disease
+from retigrade.datasets.other_disease import SLOW, other_disease
 from retigrade.parallel import usable_cores
 from retigrade.photos.photograph import Pixels
+from retigrade.training import processes
 from retigrade.training.augmentation import augment, resave
 from retigrade.training.recipe import Recipe
 from retigrade.training.task import Targets, Task
@@ -68,43 +69,51 @@ class Crops(Dataset[tuple[Any, Targets]]):
         return sampling_weights([sample.example for sample in self.samples], self.recipe)
 
     def steps_in(self, epochs: float) -> int:
-        return math.ceil(epochs * len(self.samples) / self.recipe.batch_size)
+        at_once = self.recipe.batch_size * self.recipe.processes
+        return math.ceil(epochs * len(self.samples) / at_once)
 
     def in_order(self) -> DataLoader[Any]:
-        draws = [Draw(index) for index in range(len(self.samples))]
+        """This process's part of the samples."""
+        parts = np.array_split(range(len(self.samples)), processes.count())
+        draws = [Draw(index) for index in parts[processes.rank()].tolist()]
         return self._loader(draws, self.validation_batch or self.recipe.batch_size)
 
     def shuffled(self, first_step: int) -> DataLoader[Any]:
         """Augmented batches without end. Each closes with resaved twins of its first pictures."""
-        return self._loader(_Draws(self, first_step), self.recipe.batch_size)
+        draws = _Draws(self, first_step * processes.count(), processes.rank(), processes.count())
+        return self._loader(draws, self.recipe.batch_size)
 
     def _loader(self, draws: Any, batch_size: int) -> DataLoader[Any]:
-        on_gpu = torch.cuda.is_available()
+        on_gpu, cores = torch.cuda.is_available(), max(usable_cores() // processes.count(), 1)
         return DataLoader(
             self,
             batch_size=batch_size,
             sampler=draws,
             collate_fn=_collate_channels_last,
-            num_workers=min(usable_cores() - 1, 12) if on_gpu else usable_cores() // 4,
+            num_workers=min(cores - 1, 12) if on_gpu else cores // 4,
             pin_memory=on_gpu,
         )
 
 
 @dataclass(frozen=True)
 class _Draws:
+    """The batches are dealt to the processes in turn."""
+
     crops: Crops
-    first_step: int
+    first_batch: int
+    turn: int
+    turns: int
 
     def __iter__(self) -> Iterator[Draw]:
         recipe = self.crops.recipe
         weights = self.crops.weights()
         distinct = recipe.batch_size - recipe.twins
-        first_epoch, skipped = divmod(self.first_step * distinct, len(weights))
+        first_epoch, skipped = divmod(self.first_batch * distinct, len(weights))
         epochs = (epoch_order(weights, recipe.seed, n) for n in itertools.count(first_epoch))
         indices = itertools.islice(itertools.chain.from_iterable(epochs), skipped, None)
-        draws = map(Draw, indices, itertools.count(self.first_step * distinct))
-        while True:
-            batch = list(itertools.islice(draws, distinct))
+        draws = map(Draw, indices, itertools.count(self.first_batch * distinct))
+        batches = iter(lambda: list(itertools.islice(draws, distinct)), [])
+        for batch in itertools.islice(batches, self.turn, None, self.turns):
             yield from batch
             yield from (draw._replace(resaved=True) for draw in batch[: recipe.twins])
 
@@ -117,8 +126,10 @@ def sampling_weights(examples: Sequence[Example], recipe: Recipe) -> NDArray[np.
     sizes = Counter(groups)
     weights = np.array(
         [
-            recipe.source_weights.get(group[0], 1) / sizes[group] ** recipe.balance
-            for group in groups
+            recipe.source_weights.get(source, 1)
+            * (1 if other in ("", SLOW) else recipe.other_disease_weight)
+            / sizes[source, grade, other] ** recipe.balance
+            for source, grade, other in groups
         ]
     )
     return np.asarray(weights / weights.sum())

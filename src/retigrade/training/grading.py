@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from retigrade.datasets.example import Example
-from retigrade.datasets.other_disease import only_looks_like_retinopathy, other_disease
+from retigrade.datasets.other_disease import SLOW, only_looks_like_retinopathy, other_disease
 from retigrade.errors import RetigradeError
 from retigrade.evaluation.fitting import UNKNOWN, fit_calibration, fit_other, fit_youden
 from retigrade.evaluation.grade_figures import grade_figures, known, oedema_labels
@@ -35,6 +35,8 @@ from retigrade.training.recipe import Recipe
 from retigrade.training.task import Fitted, Targets
 
 _SCORE_LOSSES = {"smooth_l1": functional.smooth_l1_loss, "mse": functional.mse_loss}
+# Taught as certain, slow diseases lift the normal eyes that resemble them above urgent disease.
+_OTHER_TARGETS: dict[str | None, float] = {None: UNKNOWN, "": 0, SLOW: 0.3}
 
 
 def fault_targets(labels: Mapping[str, int]) -> NDArray[np.int64]:
@@ -82,7 +84,7 @@ class Grading:
             "lowest": lowest,
             "highest": highest,
             "dme": dme,
-            "other": UNKNOWN if other is None else int(bool(other)),
+            "other": float(_OTHER_TARGETS.get(other, 1)),
             "faults": fault_targets(faults),
         }
 
@@ -208,5 +210,6 @@ class Grading:
         if "other" not in outputs or "other" not in self.recipe.outputs:
             return None
         other = np.array([self.targets(example)["other"] for example in examples])
+        other = np.where(np.isin(other, (0, 1)), other, UNKNOWN)
         listed = np.array([e.healthy and e.findings is not None for e in examples])
         return fit_other(outputs["other"], other, listed & (other == 0))

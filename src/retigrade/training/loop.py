@@ -1,11 +1,14 @@
 """The one training loop, for every network and task."""
 
 import logging
+import math
 import time
 import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +22,7 @@ from retigrade.errors import RetigradeError
 from retigrade.models.calibration import RawOutputs
 from retigrade.networks import Network, Outputs
 from retigrade.networks.layers.fade import Fade
-from retigrade.training import hardware
+from retigrade.training import hardware, processes
 from retigrade.training.batches import Batch, Crops
 from retigrade.training.history import Check
 from retigrade.training.optimiser import create_optimiser
@@ -53,7 +56,6 @@ class Learner(LightningModule):
         training: Crops,
         validation: Crops,
         schedule: Schedule,
-        report: Callable[[RunState], None],
     ) -> None:
         super().__init__()
         self.network = network
@@ -62,8 +64,9 @@ class Learner(LightningModule):
         self.recipe = training.recipe
         self.task = training.task
         self.schedule = schedule
-        self.report = report
+        self.report: Callable[[RunState], None] | None = None
         self.state = RunState()
+        self._check_at: float | None = None
         self._checked: list[tuple[Outputs, float]] = []
 
     def train_dataloader(self) -> DataLoader[Any]:
@@ -85,7 +88,7 @@ class Learner(LightningModule):
 
     def training_step(self, batch: Batch) -> Tensor:
         state = self.state
-        state.seconds = time.monotonic() - self._started
+        state.seconds = processes.from_each(time.monotonic() - self._started)[0]
         halfway = self.schedule.progress(state.step + 0.5, state.seconds)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = group["peak_rate"] * self.schedule.rate_factor(halfway)
@@ -97,18 +100,36 @@ class Learner(LightningModule):
             answers = self.task.answers(outputs)
             gaps = answers[:twins] - answers[-twins:]
             loss = loss + self.recipe.twin_loss_weight * gaps.square().mean()
-        if not loss.isfinite():
+        mean_loss = sum(processes.from_each(loss.item())) / processes.count()
+        if not math.isfinite(mean_loss):
             raise self._diverged()
         state.step += 1
-        state.loss += (loss.item() - state.loss) / min(state.step, 100)
+        state.loss += (mean_loss - state.loss) / min(state.step, 100)
         state.progress = self.schedule.progress(state.step, state.seconds)
         if self.recipe.imitation_weight:
             for fade in self.network.parts(Fade):
                 loss = loss + self.recipe.imitation_weight * fade.gap
+        if processes.count() > 1:  # DDP waits for a gradient from every weight, used or not
+            loss = loss + 0 * sum(weight.sum() for weight in self.network.parameters())
         self.network.set_fade(self.schedule.fade(state.step, state.progress))
         self.trainer.should_stop |= state.progress >= 1  # Lightning then checks once more
-        self.report(state)
+        if self.schedule.seconds:
+            self._check_by_the_clock(self.schedule.seconds)
+        if self.report:
+            self.report(state)
         return loss
+
+    @property
+    def checks(self) -> int:
+        if self.recipe.checks == "epoch":
+            return math.ceil(self.schedule.steps / self.training_crops.steps_in(1))
+        return self.recipe.checks
+
+    def _check_by_the_clock(self, budget: float) -> None:
+        """Lightning would ask each process's own clock, and they would disagree."""
+        if self._check_at is None:
+            self._check_at = self.state.seconds + max(budget / self.checks, _MIN_SECONDS_PER_CHECK)
+        self.trainer.val_check_batch = 1 if self.state.seconds >= self._check_at else math.inf
 
     def validation_step(self, batch: Batch) -> None:
         images, targets = batch
@@ -120,8 +141,8 @@ class Learner(LightningModule):
         self._checked.append(({name: part.cpu() for name, part in kept.items()}, summed_loss))
 
     def on_validation_epoch_end(self) -> None:
-        batches, losses = zip(*self._checked, strict=True)
-        self._checked.clear()
+        batches, losses = zip(*chain(*processes.from_each(self._checked)), strict=True)
+        self._checked, self._check_at = [], None
         outputs = {name: torch.cat([batch[name] for batch in batches]) for name in batches[0]}
         examples = [sample.example for sample in self.validation_crops.samples]
         merit = self.task.merit(as_arrays(outputs), examples)
@@ -141,7 +162,8 @@ class Learner(LightningModule):
                 **{f"{name}_activity": ratio for name, ratio in self.network.activity().items()},
             }
         )
-        self.report(state)
+        if self.report:
+            self.report(state)
 
     def _diverged(self) -> RetigradeError:
         return RetigradeError(f"training diverged at step {self.state.step}; lower learning_rate")
@@ -171,31 +193,43 @@ def as_arrays(outputs: Outputs) -> RawOutputs:
     return {name: values.numpy() for name, values in outputs.items()}
 
 
-def fit(learner: Learner, checkpoint: Path | None) -> RunState:
+def fit(learner: Learner, checkpoint: Path | None, report: Callable[[RunState], None]) -> RunState:
     """Train to the end of the schedule, going on from `checkpoint` if it exists."""
+    count = learner.recipe.processes
+    room = torch.cuda.device_count() or len(learner.validation_crops.samples)
+    if count > room:
+        lacking = "a GPU" if torch.cuda.is_available() else "a validation photograph"
+        raise RetigradeError(f"each of the {count} processes needs {lacking}, but there are {room}")
+    work = partial(_fit, learner, checkpoint)
+    with processes.helped_by(count - 1, work):
+        learner.report = report
+        work()
+    return learner.state
+
+
+def _fit(learner: Learner, checkpoint: Path | None) -> None:
     recipe, schedule = learner.recipe, learner.schedule
+    if processes.rank():
+        torch.manual_seed(recipe.seed + processes.rank())
     learner.network.to(memory_format=torch.channels_last)
     on_gpu = torch.cuda.is_available()
     if not on_gpu:
         hardware.keep_freed_memory()
         hardware.avoid_slow_cpu_kernels(learner.network)
 
-    epoch = learner.training_crops.steps_in(1)
-    checks = -(-schedule.steps // epoch) if recipe.checks == "epoch" else recipe.checks
-    check_every: int | timedelta = -(-schedule.steps // checks)
-    if schedule.seconds:
-        check_every = timedelta(seconds=max(schedule.seconds / checks, _MIN_SECONDS_PER_CHECK))
     resumed = checkpoint if checkpoint and checkpoint.exists() else None
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="lightning")  # advice for the loop's authors
         Trainer(
             accelerator="cuda" if on_gpu else "cpu",
-            devices=1,
+            devices=processes.count(),
+            strategy=processes.strategy(),
+            use_distributed_sampler=False,
             precision=hardware.choose_precision(recipe),
             gradient_clip_val=recipe.gradient_clip or None,
             max_epochs=-1,
-            val_check_interval=check_every,
+            val_check_interval=math.ceil(schedule.steps / learner.checks),
             check_val_every_n_epoch=None,
             num_sanity_val_steps=0,
             callbacks=_saver(checkpoint, schedule) if checkpoint else None,
@@ -204,7 +238,6 @@ def fit(learner: Learner, checkpoint: Path | None) -> RunState:
             enable_progress_bar=False,
             enable_model_summary=False,
         ).fit(learner, ckpt_path=resumed, weights_only=True)
-    return learner.state
 
 
 def _saver(checkpoint: Path, schedule: Schedule) -> ModelCheckpoint:

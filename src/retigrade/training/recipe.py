@@ -81,6 +81,8 @@ class Recipe(Settings):
     """Overrides `epochs`."""
     augmentation: Augmentation = "camera"
     batch_size: int = Field(default=16, ge=2)
+    processes: int = Field(default=1, ge=1, le=64)
+    """Each takes a batch of its own in every step."""
     optimiser: Literal["adamw", "sgd"] = "adamw"
     momentum: float = Field(default=0.9, ge=0, lt=1)
     """For SGD."""
@@ -102,6 +104,8 @@ class Recipe(Settings):
 
     balance: float = Field(default=0.5, ge=0, le=1)
     source_weights: dict[str, PositiveFloat] = Field(default_factory=dict)
+    other_disease_weight: PositiveFloat = 1.0
+    """How much more often a photograph of another urgent disease is drawn."""
     class_loss: Literal["cross_entropy", "eml_bce"] = "cross_entropy"
     score_loss: Literal["smooth_l1", "mse"] = "smooth_l1"
     grade_weights: tuple[PositiveFloat, ...] = Field(

@@ -82,10 +82,10 @@ class Run:
                 self.schedule,
                 checkpoint and checkpoint.with_suffix(".stage"),
             )
+        learner = Learner(self.network, self.training, self.validation, self.schedule)
+        learner.state.preparation_seconds = preparation_seconds
         with TrainingProgress(console, self.task.merit_name) as progress:
-            learner = Learner(self.network, self.training, self.validation, self.schedule, progress)
-            learner.state.preparation_seconds = preparation_seconds
-            return fit(learner, checkpoint)
+            return fit(learner, checkpoint, progress)
 
 
 def _task_and_examples(

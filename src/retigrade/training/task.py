@@ -11,7 +11,7 @@ from retigrade.datasets.example import Example
 from retigrade.models.calibration import Calibration, MaskThreshold, RawOutputs, TaskName
 from retigrade.networks import Outputs
 
-Targets = Mapping[str, int | NDArray[Any]]
+Targets = Mapping[str, float | NDArray[Any]]
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from retigrade.training.synthetic.impostors import impostor
 from retigrade.training.synthetic.lesion_bank import LesionBank
 from retigrade.training.task import Targets, Task
 
-_NO_GRADE = {"lowest": 0, "highest": GRADE_COUNT - 1, "dme": UNKNOWN, "other": UNKNOWN}
+_NO_GRADE = {"lowest": 0, "highest": GRADE_COUNT - 1, "dme": UNKNOWN, "other": float(UNKNOWN)}
 _SPOILERS = {"blurred": spoiling.blur, "dark": spoiling.darken, "overexposed": spoiling.overexpose}
 
 Lesson = tuple[Pixels, Targets]

@@ -12,6 +12,7 @@ from retigrade.photos.preprocessing import Floats
 from retigrade.training.synthetic.pasting import Point
 
 _MEASURED_AT = 512  # the lengths below are pixels of a crop this wide
+_DISTORTION_SHARES = (0.33, 0.07, 0.45, 0.15)  # noise and splash are the hardest to see through
 
 
 def blur(pixels: Pixels, random: Generator) -> Pixels:
@@ -89,7 +90,7 @@ def distort(pixels: Pixels, random: Generator) -> Pixels:
         (distortions.colour_splash, 0.1, 0.6),
         (distortions.oversaturate, 1.2, 2.2),
     ]
-    distortion, weakest, strongest = kinds[random.integers(len(kinds))]
+    distortion, weakest, strongest = kinds[random.choice(len(kinds), p=_DISTORTION_SHARES)]
     return distortion(pixels, random, random.uniform(weakest, strongest))
 
 
