@@ -6,6 +6,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import redirect_stderr, redirect_stdout
 from functools import cache
 from unittest import mock
@@ -104,3 +105,19 @@ def shipped_with(folder, **calibration):
     stored["calibration"] |= calibration
     manifest.write_text(json.dumps(stored))
     return folder
+
+
+def tables_in(folder):
+    return [(folder / name).read_bytes() for name in ("images.csv", "patients.csv")]
+
+
+def wait_until(happened, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not happened():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def wait_for_rows(folder, rows):
+    growing = folder / "images.unfinished.csv"
+    wait_until(lambda: growing.exists() and growing.read_text().count("\n") > rows)

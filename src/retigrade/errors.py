@@ -1,5 +1,6 @@
 """Errors whose message is meant for the user, and is shown without a traceback."""
 
+import warnings
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -16,6 +17,11 @@ class UnreadableError(RetigradeError):
 
 class NotFundusError(RetigradeError):
     """A file says of itself that it is no colour fundus photograph."""
+
+
+def silence_decoders() -> None:
+    """A damaged file's row says what is wrong with it; the decoders need not say so too."""
+    warnings.filterwarnings("ignore", module="PIL|pydicom")
 
 
 def describe_invalid(error: "ValidationError") -> str:

@@ -9,8 +9,18 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_limit: int | None = None
+
+
+def limit_cores(cores: int) -> None:
+    """For the rest of this process's life."""
+    global _limit
+    _limit = cores
+
 
 def usable_cores() -> int:
+    if _limit:
+        return _limit
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

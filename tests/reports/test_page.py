@@ -13,7 +13,7 @@ def test_ten_thousand_photographs_make_small_pages_that_hold_every_case(tmp_path
         for eye in ("left", "right")
     ]
     cases = build_cases(findings, load_policy(), {})
-    write_page(Screening(findings, cases, "model", "policy", []), {}, "", tmp_path)
+    write_page(Screening(findings, cases, "model", "policy", []), {}.get, "", tmp_path)
 
     pages = {path.name: path.read_text("utf-8") for path in tmp_path.iterdir()}
     assert max(map(len, pages.values())) < 1_000_000

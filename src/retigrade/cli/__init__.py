@@ -2,7 +2,6 @@
 
 import io
 import sys
-import warnings
 from typing import Annotated
 
 import typer
@@ -19,7 +18,7 @@ from retigrade.cli.segment import segment
 from retigrade.cli.serve import serve
 from retigrade.cli.train import train
 from retigrade.cli.tune import tune
-from retigrade.errors import RetigradeError
+from retigrade.errors import RetigradeError, silence_decoders
 
 _EXTRAS = {  # by the libraries that each brings
     "torch timm lightning safetensors onnx onnxscript optuna tomli_w": ("PyTorch", "train"),
@@ -27,6 +26,7 @@ _EXTRAS = {  # by the libraries that each brings
         "the clinic's libraries",
         "clinic",
     ),
+    "distributed": ("Dask", "cluster"),
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -62,14 +62,15 @@ def _options(
 
 
 def main() -> None:
-    # A damaged file's row says what is wrong with it; the decoders need not say so too.
-    warnings.filterwarnings("ignore", module="PIL|pydicom")
+    silence_decoders()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the console's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (RetigradeError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: out of memory")
     except ModuleNotFoundError as error:
         for libraries, (needed, extra) in _EXTRAS.items():
             if error.name in libraries.split():

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from retigrade.cli.shared import Data, Model, console, counted
+from retigrade.cli.shared import Data, Model, console, counted, read_data
 
 
 def calibrate(
@@ -13,10 +13,9 @@ def calibrate(
     model: Model = "default",
 ) -> None:
     """Refit a grader's cut points and probabilities to your own labelled photographs."""
-    from retigrade.datasets.dataset import load_dataset
     from retigrade.evaluation.calibrate import calibrate as refit
 
-    done = refit(load_dataset(data, console, "grading"), output, model=model, console=console)
+    done = refit(read_data(data, "grading"), output, model=model, console=console)
     console.print(f"Fitted to {counted(int(done.after['n']), 'photograph')}. On those same ones:")
     table = Table("", "before", "after", box=None, pad_edge=False)
     for name in ("qwk", "sensitivity", "specificity"):

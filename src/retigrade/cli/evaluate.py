@@ -3,7 +3,7 @@ from typing import Annotated, Any
 import typer
 from rich.table import Table
 
-from retigrade.cli.shared import Data, Masks, Model, Results, console, counted, interval
+from retigrade.cli.shared import Data, Masks, Model, Results, console, counted, interval, read_data
 from retigrade.errors import RetigradeError
 
 
@@ -20,7 +20,6 @@ def evaluate(
     masks: Masks = False,
 ) -> None:
     """Score a model against labelled photographs or drawn masks."""
-    from retigrade.datasets.dataset import load_dataset
     from retigrade.evaluation.evaluate import evaluate as evaluate_model
     from retigrade.models.manifest import model_folder, read_manifest
     from retigrade.reports.page import REPORT_FILE
@@ -28,7 +27,7 @@ def evaluate(
     task = None if model == "default" else read_manifest(model_folder(model)).task
     if masks and task not in (None, "masks"):
         raise RetigradeError(f"{model} is a model of {task}, and draws no masks")
-    dataset = load_dataset(data, console, "masks" if masks else task)
+    dataset = read_data(data, "masks" if masks else task)
     summary = evaluate_model(
         dataset, output, model=model, split=split, distortions=distortions, console=console
     )

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 from rich.table import Table
 
-from retigrade.cli.shared import Overrides, Results, console, duration_option, interval
+from retigrade.cli.shared import Overrides, Results, console, duration_option, interval, read_data
 from retigrade.errors import RetigradeError
 
 
@@ -41,7 +41,6 @@ def experiment(
     overrides: Overrides = None,
 ) -> None:
     """Run a study of the published methods. After a kill, the same command goes on."""
-    from retigrade.datasets.dataset import load_dataset
     from retigrade.reports.page import REPORT_FILE
 
     if name == "optimizers" and recipe is None:
@@ -59,7 +58,7 @@ def experiment(
         from retigrade.tuning.trials import TrialBudget
 
         chosen = load_recipe(recipe, overrides or ())
-        dataset = load_dataset(data, console, chosen.task)
+        dataset = read_data(data, chosen.task)
         budget, limits = TrialBudget(time or TrialBudget.seconds), Limits(trials or Limits.trials)
         search = Search(dataset, chosen, budget=budget, limits=limits)
         _show_optimisers(compare_on_recipe(search, output, seeds or 3, console))
@@ -70,7 +69,7 @@ def experiment(
         from retigrade.studies.experiment import run_study
 
         study = plan_study(name, paper=paper, overrides=overrides or ())
-        dataset = load_dataset(data, console)
+        dataset = read_data(data)
         _show_arms(
             run_study(study, dataset, output, seeds=seeds or 3, seconds=time, console=console)
         )

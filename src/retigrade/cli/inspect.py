@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 from rich.table import Table
 
-from retigrade.cli.shared import Data, Masks, console, counted
+from retigrade.cli.shared import Data, Masks, console, counted, read_data
 from retigrade.grades import GRADE_NAMES
 
 if TYPE_CHECKING:
@@ -14,9 +14,8 @@ _SHOWN = 5
 
 def inspect(data: Data, masks: Masks = False) -> None:
     """Show what is understood of a data set: counts, splits, missing files and leaks."""
-    from retigrade.datasets.dataset import load_dataset
 
-    describe(load_dataset(data, console, "masks" if masks else None))
+    describe(read_data(data, "masks" if masks else None))
 
 
 def describe(dataset: "DataSet") -> None:

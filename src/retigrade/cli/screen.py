@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from retigrade.cli.shared import (
+    Cores,
     Model,
     Photographs,
     Policy,
@@ -13,6 +14,7 @@ from retigrade.cli.shared import (
     console,
     counted,
     listed,
+    resumable,
 )
 
 
@@ -34,20 +36,31 @@ def screen(
     formats: Annotated[
         list[str] | None, typer.Option("--format", help="Also write: xlsx, pdf, fhir, dicom.")
     ] = None,
+    cores: Cores = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
+    ] = None,
 ) -> None:
     """Grade photographs, and say who needs a specialist and what to retake."""
-    from retigrade.jobs.screen import screen_to_folder
-    from retigrade.reports import NOTICE
-    from retigrade.reports.page import REPORT_FILE
-    from retigrade.screening.cases import DECISIONS
-    from retigrade.screening.roster import Roster
-    from retigrade.screening.screener import Screener
+    with resumable("retigrade.jobs.screen_file"):
+        from retigrade.jobs.screen import screen_to_folder
+        from retigrade.reports import NOTICE
+        from retigrade.reports.page import REPORT_FILE
+        from retigrade.screening.cases import DECISIONS
+        from retigrade.screening.roster import Roster
+        from retigrade.screening.screener import Screener
 
-    roster = Roster(paths, patients, name_pattern)
-    asked = listed(formats)
-    screening = screen_to_folder(
-        Screener(model, policy), roster, output, evidence=evidence, formats=asked, console=console
-    )
+        roster = Roster(paths, patients, name_pattern)
+        screening = screen_to_folder(
+            Screener(model, policy),
+            roster,
+            output,
+            evidence=evidence,
+            formats=listed(formats),
+            cores=cores,
+            scheduler=scheduler,
+            console=console,
+        )
 
     statuses: Counter[str] = Counter(finding.status for finding in screening.findings)
     decisions = Counter(case.decision for case in screening.cases)

@@ -2,12 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
+
+if TYPE_CHECKING:
+    from retigrade.datasets.dataset import DataSet
+    from retigrade.models.calibration import TaskName
 
 Data = Annotated[
     Path,
@@ -18,6 +23,10 @@ Model = Annotated[str, typer.Option(help="A model folder, or 'default' for the s
 Policy = Annotated[str, typer.Option(help="The referral policy: ico-high, ico-low or a TOML file.")]
 Results = Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")]
 
+Cores = Annotated[
+    int | None, typer.Option(min=1, help="How many cores to use.", show_default="all")
+]
+
 Masks = Annotated[
     bool, typer.Option("--masks", help="Of data that has both, take the masks and not the grades.")
 ]
@@ -26,6 +35,28 @@ Masks = Annotated[
 console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
+
+
+@contextmanager
+def resumable(work: str) -> Iterator[None]:
+    """For a command whose workers run the module `work`."""
+    from retigrade.jobs.workers import prepare_workers
+
+    prepare_workers("retigrade.cli", work)
+    try:
+        yield
+    except KeyboardInterrupt:
+        console.print("Stopped. The same command goes on from here.")
+        raise
+
+
+def read_data(data: Path, task: "TaskName | None" = None) -> "DataSet":
+    from retigrade.jobs.workers import prepare_workers
+
+    prepare_workers("retigrade.cli", "retigrade.datasets.crop_cache")
+    from retigrade.datasets.dataset import load_dataset
+
+    return load_dataset(data, console, task, isolated=True)
 
 
 def parse_duration(text: str) -> float:

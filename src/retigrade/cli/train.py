@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from retigrade.cli.inspect import describe
-from retigrade.cli.shared import Data, Overrides, console, duration_option
+from retigrade.cli.shared import Data, Overrides, console, duration_option, read_data
 
 
 def train(
@@ -27,15 +27,14 @@ def train(
     overrides: Overrides = None,
 ) -> None:
     """Train a model. After a kill, the same command goes on where it stopped."""
-    from retigrade.datasets.dataset import load_dataset
     from retigrade.training.recipe import load_recipe
     from retigrade.training.train import train as train_model
 
     shared = [] if processes is None else [f"processes={processes}"]
     chosen = load_recipe(recipe, [*(overrides or ()), *shared])
-    dataset = load_dataset(data, console, chosen.task)
+    dataset = read_data(data, chosen.task)
     describe(dataset)
-    lesions = load_dataset(paste, console, "masks") if paste else None
+    lesions = read_data(paste, "masks") if paste else None
     manifest = train_model(
         dataset,
         chosen,

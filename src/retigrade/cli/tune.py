@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from retigrade.cli.shared import Data, Overrides, Results, console, duration_option
+from retigrade.cli.shared import Data, Overrides, Results, console, duration_option, read_data
 
 
 def tune(
@@ -33,14 +33,13 @@ def tune(
     overrides: Overrides = None,
 ) -> None:
     """Search for a better recipe. The same command resumes a search, or adds a worker to it."""
-    from retigrade.datasets.dataset import load_dataset
     from retigrade.training.recipe import load_recipe
     from retigrade.tuning.results import BEST_FILE, best_of
     from retigrade.tuning.search import Limits, Search
     from retigrade.tuning.trials import TrialBudget
 
     chosen = load_recipe(recipe, overrides or ())
-    dataset = load_dataset(data, console, chosen.task)
+    dataset = read_data(data, chosen.task)
     budget = TrialBudget(trial_time or TrialBudget.seconds, trial_steps)
     limits = Limits(trials, time, patience, target)
     search = Search(dataset, chosen, optimizer.lower(), population, seed, budget, limits)

@@ -9,7 +9,7 @@ from retigrade.clinic.errors import StorageError, log_failure
 from retigrade.clinic.store import CaseRow, PhotoRow
 from retigrade.photos.crop import crops_of
 from retigrade.reports.outlines import COLOURS
-from retigrade.reports.pictures import Pictures, save_evidence
+from retigrade.reports.pictures import Pictures, draw_evidence
 from retigrade.segmentation.segmenter import Segmenter
 
 _SMALLEST_PICTURE, _LARGEST_PICTURE = 1024, 2048
@@ -56,4 +56,6 @@ class Outliner:
             if not original.exists():  # it was deleted meanwhile
                 return None
             # Under a name of their own, so that no page reads a picture while it is written.
-            return save_evidence(original.parent, str(photo.id), crop, heat_map, found, picture)
+            return draw_evidence(str(photo.id), crop, heat_map, found, picture).save(
+                original.parent
+            )

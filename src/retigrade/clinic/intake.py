@@ -19,7 +19,7 @@ from retigrade.photos.crop import crops_of
 from retigrade.photos.decode import is_dicom, read_identity
 from retigrade.photos.identity import Identity, identity_from_name
 from retigrade.photos.photograph import FORMATS
-from retigrade.reports.pictures import save_pictures
+from retigrade.reports.pictures import draw_photograph
 from retigrade.screening.finding import Finding
 from retigrade.screening.roster import settle_identity
 from retigrade.tables import tidy
@@ -59,7 +59,7 @@ def receive(
         named = Identity() if sender else identity_from_name(Path(name).stem)
         found = settle_identity(seen.finding, (given,), tags, named)
         visit = _visit(found, bool(given.visit or tags.study))
-        pictures = save_pictures(path.parent, digest, seen.crop) if seen.crop else None
+        pictures = draw_photograph(digest, seen.crop).save(path.parent) if seen.crop else None
         photo = PhotoRow(
             checksum=digest,
             suffix=suffix,
@@ -70,7 +70,7 @@ def receive(
             first_filed=[found.patient.casefold(), found.eye or ""],
             model=clinic.screener.grader.manifest.title,
             answer={key: getattr(found, key) for key in _ANSWER},
-            signature=None if found.signature is None else found.signature.tobytes(),
+            signature=found.signature,
             pictures=pictures and asdict(pictures),
             awaits_outlines=pictures is not None,
         )

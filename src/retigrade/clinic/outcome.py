@@ -12,7 +12,7 @@ from retigrade.clinic.store.schema import now
 from retigrade.errors import RetigradeError
 from retigrade.grades import REFERABLE_GRADE
 from retigrade.photos.identity import EYES, Eye
-from retigrade.photos.likeness import same_photograph, signature_from_bytes
+from retigrade.photos.likeness import same_photograph
 from retigrade.screening.cases import DECISIONS, Case, decide
 from retigrade.screening.finding import Finding, graded_reason
 from retigrade.screening.policy import Months, Policy
@@ -50,7 +50,7 @@ def copies_of(session: Session, photo: PhotoRow) -> list[PhotoRow]:
     def looks_the_same(other: PhotoRow) -> bool:
         if not (photo.signature and other.signature):
             return False
-        return same_photograph(*map(signature_from_bytes, (photo.signature, other.signature)))
+        return same_photograph(photo.signature, other.signature)
 
     alike = [PhotoRow.checksum == photo.checksum]
     alike += [PhotoRow.instance_uid == photo.instance_uid] * bool(photo.instance_uid)
@@ -79,7 +79,7 @@ def by_model(photo: PhotoRow) -> Finding:
         visit=photo.case.visit,
         eye=photo.eye,
         eye_disputed=photo.eye_disputed,
-        signature=signature_from_bytes(photo.signature) if photo.signature else None,
+        signature=photo.signature,
     )
 
 

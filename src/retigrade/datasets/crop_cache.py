@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from platformdirs import user_cache_path
 
+from retigrade.errors import NotFundusError, UnreadableError
 from retigrade.photos.crop import CROP_VERSION, read_crop
 from retigrade.photos.photograph import Pixels
 
@@ -19,11 +20,22 @@ from retigrade.photos.photograph import Pixels
 class CropCache:
     def __init__(self, size: int) -> None:
         self.size = size
-        self.folder = cache_folder("crops", size)
+        self.folder = cache_folder("crops", size).absolute()
+
+    def place(self, photograph: Path) -> Path:
+        return self.folder / f"{cache_name(photograph)}.png"
+
+    def fault_in(self, photograph: Path) -> str:
+        """Why its crop cannot be stored; empty, once it is."""
+        try:
+            self.store(photograph)
+        except (UnreadableError, NotFundusError) as error:
+            return str(error)
+        return ""
 
     def store(self, photograph: Path) -> Path:
         """Where the photograph's crop is. A file that has changed is cropped again."""
-        cached = self.folder / f"{cache_name(photograph)}.png"
+        cached = self.place(photograph)
         if not cached.exists():
             pixels = cv2.cvtColor(read_crop(photograph, self.size).pixels, cv2.COLOR_RGB2BGR)
             with written_whole(cached) as file:

@@ -1,5 +1,6 @@
 """Load labelled photographs, and account for every one that is left out."""
 
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,8 +14,9 @@ from retigrade.datasets.label_table import read_label_table
 from retigrade.datasets.mask_table import is_mask_table, read_mask_table
 from retigrade.datasets.public import read_public_set
 from retigrade.datasets.splits import Group, assign_splits, crosses_splits, group_related
-from retigrade.errors import NotFundusError, RetigradeError, UnreadableError
+from retigrade.errors import RetigradeError
 from retigrade.jobs.progress import tallied
+from retigrade.jobs.workers import CRASHED, Processes, as_they_finish
 from retigrade.models.calibration import TaskName
 from retigrade.parallel import map_in_order
 from retigrade.photos.identity import identity_from_name
@@ -59,11 +61,16 @@ class DataSet:
 
 
 def load_dataset(
-    data: Path, console: Console | None = None, task: TaskName | None = None
+    data: Path,
+    console: Console | None = None,
+    task: TaskName | None = None,
+    *,
+    isolated: bool = False,
 ) -> DataSet:
     """Read a table, a public data set as its authors lay it out, or class folders.
 
-    Data that has both grades and masks gives its masks only if the `task` asks for them.
+    Data that has both grades and masks gives its masks only if the `task` asks for them. If
+    `isolated`, new photographs are first decoded in other processes, where a crash does no harm.
     """
     form, listed = _read(data, task)
     tasks: tuple[TaskName, ...] = (
@@ -82,7 +89,7 @@ def load_dataset(
             f"none of the photographs in {data} can be used; there is no file at {missing[0].path} "
             "(paths are relative to the table, with their extension)"
         )
-    signatures, unreadable = _look_at(present, console)
+    signatures, unreadable = _look_at(present, console, isolated)
     if not signatures:
         raise RetigradeError(
             f"{data} has no labelled photograph that can be read: give a table with the columns "
@@ -133,18 +140,21 @@ def _with_named_identity(example: Example) -> Example:
 
 
 def _look_at(
-    examples: list[Example], console: Console | None
+    examples: list[Example], console: Console | None, isolated: bool
 ) -> tuple[dict[Example, Signature], dict[Example, str]]:
     """Each photograph's signature, or why it has none."""
     cache = CropCache(_SIGNATURE_CROP)
+    faults: dict[Path, str] = {}
+    if isolated and (new := [e.path for e in examples if not cache.place(e.path).exists()]):
+        with closing(Processes(len(new))) as workers:
+            stored = as_they_finish(workers, cache.fault_in, new, lambda _: CRASHED)
+            faults = dict(tallied(stored, "Reading photographs", len(new), console))
 
     def look(example: Example) -> Signature | str:
-        try:
-            return signature(load_crop(cache.store(example.path)))
-        except (UnreadableError, NotFundusError) as error:
-            return str(error)
+        fault = faults.get(example.path) or cache.fault_in(example.path)
+        return fault or signature(load_crop(cache.store(example.path)))
 
-    results = tallied(map_in_order(look, examples), "Reading photographs", len(examples), console)
+    results = tallied(map_in_order(look, examples), "Comparing photographs", len(examples), console)
     seen = dict(zip(examples, results, strict=True))
     return (
         {example: result for example, result in seen.items() if not isinstance(result, str)},

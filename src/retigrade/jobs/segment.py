@@ -1,31 +1,26 @@
-"""Outline files' structures, and write the masks and measurements into a folder."""
+"""Outline files' structures into a folder, with measurements. A run that was cut short goes on."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
-import cv2
 from rich.console import Console
 
-from retigrade.jobs.progress import tallied
-from retigrade.parallel import map_in_order
-from retigrade.photos.crop import crops_of
-from retigrade.photos.photograph import Pixels
+from retigrade.jobs.journal import open_journal
+from retigrade.jobs.progress import tally
+from retigrade.jobs.segment_file import Segmented, SegmentFile, fits, mask_file
+from retigrade.jobs.workers import CRASHED, Processes, as_they_finish
 from retigrade.reports.columns import Cell
 from retigrade.reports.csv_tables import keep_earlier_rows, write_rows
 from retigrade.reports.output_folder import adding_results
 from retigrade.screening.files import Paths, PhotoFile, gather_files
-from retigrade.screening.screener import Screener
 from retigrade.segmentation.measurements import columns
 from retigrade.segmentation.segmenter import Segmenter
 
 MEASUREMENTS_FILE = "measurements.csv"
 
-_LONGEST_NAME = 255  # bytes, on the usual file systems
-# Masks are long runs of one value, which this packs both quickest and well.
-_PNG = (
-    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE),
-    *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE),
-)
+_JOURNAL_FILE = "journal.sqlite"
 
 
 def segment_to_folder(
@@ -34,57 +29,49 @@ def segment_to_folder(
     folder: Path,
     *,
     probabilities: bool = False,
+    cores: int | None = None,
     console: Console | None = None,
 ) -> Counter[str]:
     """Gives the number of photographs with each status."""
-    files, gate = gather_files(paths), Screener()
+    files = gather_files(paths)
     blank: dict[str, Cell] = dict.fromkeys(columns(segmenter.structures))
     statuses: Counter[str] = Counter()
-    expected = [mask_file(file, name) for file in files for name in segmenter.outlined]
-    writable = [name for name in expected if _fits(name)]
+    expected = (mask_file(file, name) for file in files for name in segmenter.outlined)
+    settings = list(segmenter.models.values()), segmenter.structures, probabilities
+    wanted = {MEASUREMENTS_FILE}
 
-    with adding_results(folder, [MEASUREMENTS_FILE, *writable], "segment") as staging:
+    with adding_results(folder, [*wanted, *filter(fits, expected)], "segment", resumes=True) as at:
+        work = SegmentFile(segmenter.given, segmenter.structures, probabilities, at)
+        with (
+            open_journal(at / _JOURNAL_FILE, Segmented, settings) as journal,
+            closing(Processes(len(files), cores)) as workers,
+            tally("Segmenting", len(files), console) as advance,
+        ):
 
-        def segment_file(file: PhotoFile) -> dict[str, Cell]:
-            def row(status: str, reason: str) -> dict[str, Cell]:
-                return {"path": file.name, "status": status, "reason": reason, **blank}
+            def orders() -> Iterator[tuple[PhotoFile, str]]:
+                for file in files:
+                    key, earlier = journal.enter(file), journal.get(file.name)
+                    if earlier and earlier.masks and all((at / m).exists() for m in earlier.masks):
+                        advance()
+                    else:
+                        journal.forget(file)  # its masks are about to be replaced
+                        yield file, key
 
-            if not all(_fits(mask_file(file, name)) for name in segmenter.outlined):
-                return row("unreadable", "its name is too long to name a mask after")
-            crops = crops_of(file.path)
-            seen = gate.examine(crops)
-            if not (quality := seen.quality) or not quality.is_fundus:
-                return row(seen.finding.status, seen.finding.reason)
-            found = segmenter.examine(crops)
-            draw = found.probabilities if probabilities else found.mask
+            def row(file: PhotoFile) -> dict[str, Cell]:
+                result = journal[file.name]
+                statuses[result.status] += 1
+                wanted.update(result.masks)
+                verdict = {"path": file.name, "status": result.status, "reason": result.reason}
+                return {**verdict, **blank, **result.measurements}
 
-            def write(name: str) -> None:
-                _save(draw(name), staging / mask_file(file, name))
-
-            list(map_in_order(write, segmenter.outlined))
-            return row("poor" if quality.fault else "segmented", quality.fault) | found.measurements
-
-        def counted(row: dict[str, Cell]) -> dict[str, Cell]:
-            statuses[str(row["status"])] += 1
-            return row
-
-        rows = tallied(map_in_order(segment_file, files), "Segmenting", len(files), console)
-        write_rows(staging / MEASUREMENTS_FILE, map(counted, rows))
+            crashed = Segmented(status="unreadable", reason=CRASHED)
+            for (_, key), result in as_they_finish(workers, work, orders(), lambda _: crashed):
+                journal.add(key, result)
+                advance()
+            write_rows(at / MEASUREMENTS_FILE, map(row, files))
         if (folder / MEASUREMENTS_FILE).exists():
-            keep_earlier_rows(staging / MEASUREMENTS_FILE, folder / MEASUREMENTS_FILE, "path")
+            keep_earlier_rows(at / MEASUREMENTS_FILE, folder / MEASUREMENTS_FILE, "path")
+        for staged in list(at.rglob("*")):  # the journal, and what another run left unfinished
+            if staged.is_file() and staged.relative_to(at).as_posix() not in wanted:
+                staged.unlink()
     return statuses
-
-
-def mask_file(file: PhotoFile, structure: str) -> str:
-    """A name is absolute only among photographs from several drives."""
-    name = file.name.replace(":", "", 1).lstrip("/") if Path(file.name).is_absolute() else file.name
-    return f"{name}.{structure}.png"
-
-
-def _fits(name: str) -> bool:
-    return len(Path(name).name.encode()) <= _LONGEST_NAME
-
-
-def _save(mask: Pixels, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(cv2.imencode(".png", mask, _PNG)[1].tobytes())

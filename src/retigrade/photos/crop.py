@@ -10,13 +10,13 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image
 
 from retigrade.photos.decode import read_photograph
 from retigrade.photos.photograph import Photograph, Pixels
+from retigrade.photos.resampling import resample
 from retigrade.photos.retina import Retina, find_retina
 
-CROP_VERSION = 2
+CROP_VERSION = 3
 """Part of the crop cache's key: raise it whenever a crop's pixels change."""
 
 _RIM = 0.015  # of the radius is dropped, since it blends with the surround
@@ -80,15 +80,11 @@ def crop_retina(photograph: Photograph, size: int) -> Crop:
     step = 2 * np.array(retina.radii) / size
     start = np.clip(np.ceil((retina.bounds[:2] - corner) / step), 0, size - 1).astype(int)
     end = np.clip(np.floor((retina.bounds[2:] - corner) / step), start + 1, size).astype(int)
-    # Pillow resamples from a box of fractional pixels. Rounding it would shift the crop by a
-    # pixel from one size of a photograph to the next, and the score with it.
     frame = np.array(photograph.pixels.shape[1::-1])
-    box = np.clip(corner + np.array([start, end]) * step, 0, frame).ravel().tolist()
-    resized = Image.fromarray(photograph.pixels).resize(
-        (end - start).tolist(), Image.Resampling.BICUBIC, tuple(box), reducing_gap=2
-    )
+    box = np.clip(corner + np.array([start, end]) * step, 0, frame)
     square = np.zeros((size, size, 3), np.uint8)
-    square[start[1] : end[1], start[0] : end[0]] = np.asarray(resized)
+    resized = resample(photograph.pixels, box, tuple((end - start).tolist()))
+    square[start[1] : end[1], start[0] : end[0]] = resized
     mask = np.zeros((size, size), np.uint8)
     mask[start[1] : end[1], start[0] : end[0]] = 255
     disc = np.zeros_like(mask)

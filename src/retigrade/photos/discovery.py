@@ -43,28 +43,27 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
         return
     visited.add(real)
     try:
-        entries = sorted(os.scandir(folder), key=lambda entry: natural_order(entry.name))
+        names = sorted((path.name for path in folder.iterdir()), key=natural_order)
     except OSError:
         yield folder
         return
-    for entry in entries:
-        path = Path(entry.path)
+    for name in names:
+        path = folder / name
         # os.path answers False where Path would raise, as for a link that loops.
         if not os.path.isdir(path):  # noqa: PTH112
             if _is_picture(path):
                 yield path
-        elif entry.name not in _PASSED_OVER:
+        elif name not in _PASSED_OVER and not name.startswith(".retigrade"):
             yield from _walk(path, visited)
 
 
-def natural_order(name: str) -> list[str | int]:
-    """Sorts 2 before 10."""
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+def natural_order(name: str) -> str:
+    """Sorts 2 before 10, by putting each number's length before it."""
+    return re.sub(r"0*([0-9]+)", lambda n: f"\1{len(n[1]):04}{n[1]}", name.casefold())
 
 
 def _is_picture(path: Path) -> bool:
-    if path.name.startswith("._") or path.name.upper() == "DICOMDIR":
+    if path.name.startswith(("._", ".retigrade")) or path.name.upper() == "DICOMDIR":
         return False
     if path.name.endswith(_MASK_ENDINGS):
         return False

@@ -5,6 +5,7 @@ from functools import cache
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from retigrade.photos.crop import retina_mask
@@ -21,17 +22,20 @@ _SAME_WITHIN_BITS = 24
 def signature(crop_pixels: Pixels) -> Signature:
     """A thumbnail of fine structure: mostly vessels, which differ between any two eyes."""
     size = (_SIDE, _SIDE)
-    green = cv2.extractChannel(crop_pixels, 1).astype(np.float32)
+    green = _halved(cv2.extractChannel(crop_pixels, 1).astype(np.float32))
     detail = cv2.Laplacian(cv2.resize(green, size, interpolation=cv2.INTER_AREA), cv2.CV_32F)
-    mask = cv2.resize(retina_mask(crop_pixels), size, interpolation=cv2.INTER_AREA)
+    mask = cv2.resize(_halved(retina_mask(crop_pixels)), size, interpolation=cv2.INTER_AREA)
     detail[cv2.erode(mask, np.ones((5, 5), np.uint8), borderValue=(0,)) < 255] = 0
     # Clipped, so that the optic disc, which all eyes have, does not outweigh the vessels.
     typical = np.abs(detail).mean() + 1e-6
     return np.asarray(np.clip(detail / typical * 40, -127, 127), np.int8)
 
 
-def signature_from_bytes(stored: bytes) -> Signature:
-    return np.frombuffer(stored, np.int8).reshape(_SIDE, _SIDE)
+def _halved(plane: MatLike) -> MatLike:
+    """OpenCV is far quicker at this than at other factors."""
+    if len(plane) < 8 * _SIDE:
+        return plane
+    return cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def likeness(first: Signature, second: Signature) -> float:
@@ -41,8 +45,9 @@ def likeness(first: Signature, second: Signature) -> float:
     return float(shared / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-6))
 
 
-def same_photograph(first: Signature, second: Signature) -> bool:
-    return likeness(first, second) > _SAME
+def same_photograph(first: Signature | bytes, second: Signature | bytes) -> bool:
+    one, other = (np.frombuffer(bytes(s), np.int8).reshape(_SIDE, _SIDE) for s in (first, second))
+    return likeness(one, other) > _SAME
 
 
 def hash_bits(signatures: Signature, count: int) -> NDArray[np.bool_]:

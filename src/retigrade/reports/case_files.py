@@ -1,7 +1,7 @@
 """A file, or two, for each case of a run: PDF, FHIR and DICOM."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +12,8 @@ from retigrade.photos.discovery import CASE_FILES
 from retigrade.reports.case_report import CaseReport, Photo
 from retigrade.reports.fhir import to_fhir
 from retigrade.reports.pictures import Pictures
+from retigrade.screening.files import PhotoFile
+from retigrade.screening.finding import Finding
 from retigrade.screening.screener import Screening
 
 
@@ -51,22 +53,24 @@ def require_libraries(formats: Collection[str]) -> None:
 def write_case_files(
     screening: Screening,
     formats: Collection[str],
-    originals: Mapping[str, Path],
-    pictures: Mapping[str, Pictures],
+    files: Iterable[PhotoFile],
+    pictures: Callable[[str], Pictures | None],
+    pictures_in: Path,
     folder: Path,
 ) -> None:
     """Named by the case's row in `patients.csv`, and by what is safe of its patient's id."""
     issued, digits = datetime.now().astimezone(), len(str(len(screening.cases)))
+    originals = {file.name: file for file in files}
     (folder / CASE_FILES).mkdir()
+
+    def photo(finding: Finding) -> Photo:
+        original = originals[finding.path].path
+        if shown := pictures(finding.path):
+            return Photo(finding, finding, original, pictures_in / shown.photograph, shown.lesions)
+        return Photo(finding, finding, original)
+
     for rank, case in enumerate(screening.cases, start=1):
-        photos = [
-            Photo(
-                finding, finding, originals[finding.path], folder / shown.photograph, shown.lesions
-            )
-            if (shown := pictures.get(finding.path))
-            else Photo(finding, finding, originals[finding.path])
-            for finding in case.findings
-        ]
+        photos = list(map(photo, case.findings))
         identified = case.patient != case.findings[0].path
         report = CaseReport(
             case, photos, screening.model, screening.policy, issued, uuid4(), identified=identified

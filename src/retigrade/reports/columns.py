@@ -34,10 +34,18 @@ PATIENT_COLUMNS = (
 
 
 def tables(screening: Screening) -> Iterator[tuple[str, tuple[str, ...], Iterator[list[Cell]]]]:
-    """Each table's name, header and rows. Every row ends with the model that made it."""
+    """Each table's name, header and rows."""
     for name, columns, records in (
         ("patients", PATIENT_COLUMNS, screening.cases),
         ("images", IMAGE_COLUMNS, screening.findings),
     ):
-        rows = ([*(getattr(r, column) for column in columns), screening.model] for r in records)
-        yield name, (*columns, "model"), rows
+        yield name, header_of(columns), (row_of(r, columns, screening.model) for r in records)
+
+
+def header_of(columns: tuple[str, ...]) -> tuple[str, ...]:
+    """Every row ends with the model that made it."""
+    return (*columns, "model")
+
+
+def row_of(record: object, columns: tuple[str, ...], model: str) -> list[Cell]:
+    return [*(getattr(record, column) for column in columns), model]

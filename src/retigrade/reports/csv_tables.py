@@ -2,10 +2,12 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-from retigrade.reports.columns import Cell, tables
+from retigrade.reports.columns import IMAGE_COLUMNS, Cell, header_of, row_of, tables
+from retigrade.screening.finding import Finding
 from retigrade.screening.screener import Screening
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -24,6 +26,15 @@ def write_rows(path: Path, rows: Iterable[Mapping[str, Cell]]) -> None:
             if number == 0:
                 writer.writerow(row)
             writer.writerow(map(_inert, row.values()))
+
+
+@contextmanager
+def growing_table(path: Path, model: str) -> Iterator[Callable[[Finding], object]]:
+    """Gives what adds a row of `images.csv`, which can then be read at once."""
+    with path.open("w", newline="", encoding="utf-8", buffering=1) as file:
+        writer = csv.writer(file)
+        writer.writerow(header_of(IMAGE_COLUMNS))
+        yield lambda finding: writer.writerow(map(_inert, row_of(finding, IMAGE_COLUMNS, model)))
 
 
 def keep_earlier_rows(table: Path, earlier: Path, key: str) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retigrade.photos.crop import Crop
-from retigrade.segmentation.regions import Regions
 from retigrade.segmentation.structure_map import StructureMap
 from retigrade.structures import FOVEA
 
@@ -31,7 +30,7 @@ def draw_layer(structure: StructureMap, picture: Crop) -> str | None:
         return (picture.from_original(points) * _SIDE / len(picture.pixels)).astype(np.float32)
 
     if structure.name != FOVEA:
-        shapes = [_shape(placed(outline)) for outline in Regions.of(structure.mask).outlines]
+        shapes = [_shape(placed(outline)) for outline in structure.regions.outlines]
     elif structure.point:
         x, y = placed(structure.point).round().astype(int)
         shapes = [f"M{x - _CROSS} {y}h{2 * _CROSS}M{x} {y - _CROSS}v{2 * _CROSS}"]

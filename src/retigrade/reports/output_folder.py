@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -25,9 +24,14 @@ def replacing_results(folder: Path, expected: Iterable[str]) -> AbstractContextM
     return _Results(folder, "", keeps_earlier=False).staging(expected)
 
 
-def adding_results(folder: Path, expected: Iterable[str], job: str) -> AbstractContextManager[Path]:
-    """The same for a `job` whose files stand alone: it removes none, and no report removes them."""
-    return _Results(folder, f"-{job}", keeps_earlier=True).staging(expected)
+def adding_results(
+    folder: Path, expected: Iterable[str], job: str, *, resumes: bool = False
+) -> AbstractContextManager[Path]:
+    """The same for a `job` whose files stand alone: it removes none, and no report removes them.
+
+    One that `resumes` finds in the staging folder what an unfinished run left there.
+    """
+    return _Results(folder, f"-{job}", keeps_earlier=True).staging(expected, resumes)
 
 
 class _Results:
@@ -36,10 +40,10 @@ class _Results:
         self.keeps_earlier = keeps_earlier
         self.record_file = f".retigrade{mark}-written.json"
         self.lock_file = f".retigrade{mark}.lock"
-        self.staging_prefix = f".retigrade{mark}-unfinished-"
+        self.staging_folder = f".retigrade{mark}-unfinished"
 
     @contextmanager
-    def staging(self, expected: Iterable[str]) -> Iterator[Path]:
+    def staging(self, expected: Iterable[str], resumes: bool = False) -> Iterator[Path]:
         folder = self.folder
         if folder.exists() and not folder.is_dir():
             raise RetigradeError(f"{folder} is a file; the results need a folder")
@@ -48,11 +52,18 @@ class _Results:
             names, record = set(expected), self._read_record()
             self._refuse_foreign(sorted(names), record)
             self._refuse_other_command(names, record)
-            for abandoned in folder.glob(f"{self.staging_prefix}*"):
-                shutil.rmtree(abandoned, ignore_errors=True)
-            with tempfile.TemporaryDirectory(prefix=self.staging_prefix, dir=folder) as staging:
-                yield Path(staging)
-                self._move_in(Path(staging))
+            staging = folder / self.staging_folder
+            if not resumes:
+                shutil.rmtree(staging, ignore_errors=True)
+            staging.mkdir(exist_ok=resumes)
+            finished = False
+            try:
+                yield staging
+                self._move_in(staging)
+                finished = True
+            finally:
+                if finished or not resumes:
+                    shutil.rmtree(staging, ignore_errors=True)
 
     def _alone(self) -> AbstractContextManager[object]:
         try:

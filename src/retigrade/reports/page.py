@@ -1,10 +1,13 @@
 """`report.html`, and the further pages of a large run. They need no script and no network."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -14,12 +17,13 @@ from retigrade.photos.discovery import natural_order
 from retigrade.reports import NOTICE
 from retigrade.reports.outlines import COLOURS
 from retigrade.reports.pictures import Pictures
-from retigrade.screening.cases import DECISIONS, Case
 from retigrade.screening.screener import Screening
+from retigrade.spool import Spool
 
 REPORT_FILE = "report.html"
 CASES_PER_PAGE = 200
-_INDEX_FILE = "report-index.html"
+_NAMES_PER_PAGE = 5000
+_NEAR = 10  # pages on either side, to which a page links
 
 TEMPLATES = Environment(
     loader=PackageLoader("retigrade.reports"),
@@ -30,49 +34,74 @@ TEMPLATES = Environment(
 )
 TEMPLATES.globals.update(notice=NOTICE, version=__version__, grade_names=GRADE_NAMES)
 
+Item = TypeVar("Item")
+
 
 @dataclass(frozen=True)
 class _Entry:
-    rank: int
-    case: Case
+    """A case, as the index lists it."""
 
-    @property
-    def page(self) -> str:
-        return _page_file((self.rank - 1) // CASES_PER_PAGE + 1)
-
-    @property
-    def link(self) -> str:
-        return f"{self.page}#case-{self.rank}"
+    patient: str
+    visit: str
+    decision: str
+    recall: str
+    link: str
 
 
 def write_page(
-    screening: Screening, pictures: Mapping[str, Pictures], outlined_by: str, folder: Path
+    screening: Screening, pictures: Callable[[str], Pictures | None], outlined_by: str, folder: Path
 ) -> None:
-    entries = [_Entry(rank, case) for rank, case in enumerate(screening.cases, start=1)]
-    pages = [entries[at : at + CASES_PER_PAGE] for at in range(0, len(entries), CASES_PER_PAGE)]
+    decisions = Counter[str](case.decision for case in screening.cases)
+    last_page = math.ceil(decisions.total() / CASES_PER_PAGE)
+    first_links: dict[str, str] = {}
+    for rank, case in enumerate(screening.cases, start=1):
+        first_links.setdefault(case.decision, _link(rank))
     shared = {
         "screening": screening,
         "made": datetime.now().strftime("%Y-%m-%d %H:%M"),
-        "decisions": {d: [e for e in entries if e.case.decision == d] for d in DECISIONS},
+        "decisions": decisions,
+        "first_links": first_links,
         "statuses": Counter(finding.status for finding in screening.findings),
-        "page_files": [page[0].page for page in pages],
-        "index_file": _INDEX_FILE,
-        "pictures": pictures,
+        "index_file": _index_file(1),
         "outlined_by": outlined_by,
         "colours": COLOURS,
-        "has_outlines": any(shown.lesions is not None for shown in pictures.values()),
-        "has_heat_maps": any(shown.heat_map for shown in pictures.values()),
     }
-    for page in pages:
-        html = TEMPLATES.get_template("cases.html").render(shared, entries=page, file=page[0].page)
-        (folder / page[0].page).write_text(html, "utf-8")
-    if len(pages) > 1:
-        by_name = sorted(entries, key=lambda entry: natural_order(entry.case.patient))
-        html = TEMPLATES.get_template("index.html").render(
-            shared, entries=by_name, file=_INDEX_FILE
+
+    def write(template: str, number: int, file: str, **values: object) -> None:
+        near = {1, last_page, *range(max(number - _NEAR, 1), min(number + _NEAR, last_page) + 1)}
+        page_files = {other: _page_file(other) for other in sorted(near)}
+        html = TEMPLATES.get_template(template).render(
+            shared, file=file, page_files=page_files, **values
         )
-        (folder / _INDEX_FILE).write_text(html, "utf-8")
+        (folder / file).write_text(html, "utf-8")
+
+    for number, ranked in _pages(enumerate(screening.cases, start=1), CASES_PER_PAGE):
+        paths = (finding.path for _, case in ranked for finding in case.findings)
+        shown = {path: found for path in paths if (found := pictures(path))}
+        write("cases.html", number, _page_file(number), ranked=ranked, pictures=shown)
+    if last_page > 1:
+        entries = (
+            _Entry(case.patient, case.visit, case.decision, case.recall, _link(rank))
+            for rank, case in enumerate(screening.cases, start=1)
+        )
+        by_name = Spool(entries, key=lambda entry: (natural_order(entry.patient),))
+        parts = {_index_file(n): part[0].patient for n, part in _pages(by_name, _NAMES_PER_PAGE)}
+        for number, part in _pages(by_name, _NAMES_PER_PAGE):
+            write("index.html", 1, _index_file(number), entries=part, parts=parts)
+
+
+def _pages(items: Iterable[Item], size: int) -> Iterator[tuple[int, list[Item]]]:
+    rest = iter(items)
+    return enumerate(iter(lambda: list(islice(rest, size)), []), start=1)
+
+
+def _link(rank: int) -> str:
+    return f"{_page_file((rank - 1) // CASES_PER_PAGE + 1)}#case-{rank}"
 
 
 def _page_file(number: int) -> str:
     return REPORT_FILE if number == 1 else f"report-{number}.html"
+
+
+def _index_file(number: int) -> str:
+    return "report-index.html" if number == 1 else f"report-index-{number}.html"

@@ -1,8 +1,11 @@
 """The report's pictures: each retina, its outlines, and the grader's heat map."""
 
 import hashlib
+import io
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -34,28 +37,35 @@ class Pictures:
     """A sentence, which is empty if none was found; None if none was looked for."""
 
 
-def save_pictures(folder: Path, name: str, crop: Crop) -> Pictures:
-    return Pictures(save_picture(folder, f"{_stem(name)}.jpg", crop.pixels))
+class Drawn(NamedTuple):
+    pictures: Pictures
+    files: dict[str, bytes]
+    """By address."""
+
+    def save(self, folder: Path) -> Pictures:
+        save_files(folder, self.files)
+        return self.pictures
 
 
-def save_evidence(
-    folder: Path,
-    name: str,
-    crop: Crop,
-    heat_map: Values | None,
-    found: Segmentation | None,
-    picture: Crop,
-) -> Pictures:
+def draw_photograph(name: str, crop: Crop) -> Drawn:
+    address = f"{_stem(name)}.jpg"
+    return Drawn(Pictures(address), {address: _encoded(crop.pixels, address)})
+
+
+def draw_evidence(
+    name: str, crop: Crop, heat_map: Values | None, found: Segmentation | None, picture: Crop
+) -> Drawn:
     """`picture` is a larger crop, in which a grader can check the outlines."""
-    stem, heat, outlines = _stem(name), None, {}
-    photograph = save_picture(folder, f"{stem}.jpg", picture.pixels)
+    (plain, files), heat, outlines = draw_photograph(name, picture), None, {}
     if heat_map is not None:
-        heat = save_picture(folder, f"{stem}-heat.png", heat_layer(crop.pixels, heat_map))
+        heat = f"{_stem(name)}-heat.png"
+        files[heat] = _encoded(heat_layer(crop.pixels, heat_map), heat)
     for structure in found.maps.values() if found else ():
         if layer := draw_layer(structure, picture):
-            outlines[structure.name] = f"{stem}-{structure.name}.svg"
-            (folder / outlines[structure.name]).write_text(layer, "utf-8")
-    return Pictures(photograph, heat, outlines, describe(found.measurements) if found else None)
+            outlines[structure.name] = f"{_stem(name)}-{structure.name}.svg"
+            files[outlines[structure.name]] = layer.encode()
+    lesions = describe(found.measurements) if found else None
+    return Drawn(Pictures(plain.photograph, heat, outlines, lesions), files)
 
 
 def _stem(name: str) -> str:
@@ -97,6 +107,17 @@ def _laid_over(crop: Pixels, layer: Pixels) -> Pixels:
 
 
 def save_picture(folder: Path, address: str, pixels: Pixels) -> str:
-    (folder / address).parent.mkdir(exist_ok=True)
-    Image.fromarray(pixels).save(folder / address, quality=85, compress_level=1)
+    save_files(folder, {address: _encoded(pixels, address)})
     return address
+
+
+def save_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for address, content in files.items():
+        (folder / address).parent.mkdir(exist_ok=True)
+        (folder / address).write_bytes(content)
+
+
+def _encoded(pixels: Pixels, address: str) -> bytes:
+    file, kind = io.BytesIO(), "PNG" if address.endswith(".png") else "JPEG"
+    Image.fromarray(pixels).save(file, kind, quality=85, compress_level=1)
+    return file.getvalue()

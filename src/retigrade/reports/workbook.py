@@ -1,5 +1,7 @@
 """`results.xlsx`, in which text stays text: patient 007 is not the number 7."""
 
+import io
+import tempfile
 from pathlib import Path
 
 from retigrade.reports import NOTICE
@@ -13,8 +15,12 @@ _WIDTHS = {"path": 40, "patient": 20, "visit": 20, "reason": 70, "recall": 16, "
 def write_workbook(screening: Screening, folder: Path) -> None:
     from xlsxwriter import Workbook
 
-    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
-    with Workbook(folder / WORKBOOK_FILE, options) as workbook:
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
+    packed = io.BytesIO()  # so that a full disk is an OSError of ours, and no half-closed archive
+    with (
+        tempfile.TemporaryDirectory(dir=folder) as rows_folder,
+        Workbook(packed, {**options, "tmpdir": rows_folder}) as workbook,
+    ):
         bold, text = workbook.add_format({"bold": True}), workbook.add_format({"num_format": "@"})
         for name, header, rows in tables(screening):
             sheet = workbook.add_worksheet(name)
@@ -37,3 +43,4 @@ def write_workbook(screening: Screening, folder: Path) -> None:
             screening.borrowed,
         ]
         workbook.add_worksheet("about").write_column(0, 0, about)
+    (folder / WORKBOOK_FILE).write_bytes(packed.getbuffer())

@@ -1,9 +1,8 @@
 """Join photographs into eyes and cases, and decide each case by the rules that keep it safe."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import groupby, product
 from typing import Literal, get_args
 
 from retigrade.grades import GRADE_NAMES
@@ -12,12 +11,14 @@ from retigrade.photos.identity import EYES, Eye
 from retigrade.photos.likeness import same_photograph
 from retigrade.screening.finding import OEDEMA, OTHER, Finding
 from retigrade.screening.policy import Months, Policy
+from retigrade.spool import Sorter, SortKey
 
 Decision = Literal["refer", "retake", "incomplete", "routine"]
 
 DECISIONS: tuple[Decision, ...] = get_args(Decision)
 """The most urgent first."""
 _SIDES = (*EYES, None)
+_MOST_PAIRS = 100 * 100  # of a left and a right photograph, which are each compared
 
 
 @dataclass(frozen=True)
@@ -54,19 +55,22 @@ class Case:
 
 
 def build_cases(
-    findings: Iterable[Finding], policy: Policy, absent: Mapping[str, Set[Eye]]
-) -> list[Case]:
+    findings: Iterable[Finding],
+    policy: Policy,
+    absent: Mapping[str, Set[Eye]],
+    sort: Sorter = sorted,
+) -> Sequence[Case]:
     """The most urgent first. `absent` gives missing eyes by case-folded patient."""
-    visits = defaultdict(list)
-    for finding in findings:
-        unidentified = finding.patient == finding.path
-        patient = finding.path if unidentified else finding.patient.casefold()
-        visits[patient, finding.visit, unidentified].append(finding)
-    cases = [
-        decide(visit, policy, absent.get(patient, frozenset()))
-        for (patient, _, _), visit in visits.items()
-    ]
-    return sorted(cases, key=_urgency)
+    cases = (
+        decide(list(visit), policy, absent.get(patient, frozenset()))
+        for (patient, _, _), visit in groupby(sort(findings, key=_visit), _visit)
+    )
+    return sort(cases, key=_urgency)
+
+
+def _visit(finding: Finding) -> tuple[str, str, bool]:
+    unidentified = finding.patient == finding.path
+    return finding.path if unidentified else finding.patient.casefold(), finding.visit, unidentified
 
 
 def decide(
@@ -168,7 +172,9 @@ def _doubts(by_eye: Mapping[Eye | None, Sequence[Finding]], absent: Set[Eye]) ->
         if finding.eye_disputed and finding.status != "not_fundus"
     ]
     left, right = ([f.signature for f in by_eye[eye] if f.signature is not None] for eye in EYES)
-    if any(same_photograph(*pair) for pair in product(left, right)):
+    if len(left) * len(right) > _MOST_PAIRS:
+        doubts.append("it has too many photographs for one visit")
+    elif any(same_photograph(*pair) for pair in product(left, right)):
         doubts.append("the same photograph is given for both eyes")
     doubts += [
         f"the {eye} eye is listed as absent, but has a photograph"
@@ -188,11 +194,12 @@ def _not_assessed(findings: Sequence[Finding]) -> str:
     return f"not assessed: {unseen} and the retina outside the photographs"
 
 
-def _urgency(case: Case) -> tuple[object, ...]:
+def _urgency(case: Case) -> SortKey:
     return (
         DECISIONS.index(case.decision),
         case.months.latest if case.months else 0,
         -(case.grade or 0),
         -max(finding.score or 0 for finding in case.findings),
         natural_order(case.patient),
+        natural_order(case.visit),
     )

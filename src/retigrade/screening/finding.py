@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from retigrade.photos.identity import Eye
-from retigrade.photos.likeness import Signature
 
 Status = Literal["graded", "ungradable", "not_fundus", "unreadable"]
 
@@ -38,7 +37,7 @@ class Finding:
     eye: Eye | None = None
     eye_disputed: bool = False
     """Whether sources disagree on the eye, which is then None."""
-    signature: Signature | None = field(default=None, repr=False, compare=False)
+    signature: bytes | None = field(default=None, repr=False, compare=False)
 
 
 def graded_reason(dme: bool | None, other: bool | None, fault: str = "") -> str:

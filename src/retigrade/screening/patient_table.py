@@ -1,7 +1,7 @@
 """A clinic's own list of whose photograph is whose, and of eyes that are absent."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
@@ -22,7 +22,8 @@ _ABSENT_WORDS = {**EYE_WORDS, **dict.fromkeys(("no", "none", "false", "0"))}
 
 @dataclass
 class PatientTable:
-    identities: dict[Path, Identity] = field(default_factory=dict)
+    identities: dict[str, Identity] = field(default_factory=dict)
+    """By the photograph's name."""
     absent: dict[str, set[Eye]] = field(default_factory=dict)
     """By case-folded patient."""
     not_found: list[str] = field(default_factory=list)
@@ -30,8 +31,9 @@ class PatientTable:
 
 
 def read_patient_table(path: Path, files: Sequence[PhotoFile]) -> PatientTable:
-    table, index = PatientTable(), _index(files)
-    for row in read_table(path, _HEADINGS, required=("patient",)):
+    rows = list(read_table(path, _HEADINGS, required=("patient",)))
+    table, index = PatientTable(), _index(files, {form for row in rows for form in _forms(row)})
+    for row in rows:
         if not row["patient"]:
             raise row.error("the patient is empty")
         if absent := row.choice("absent", _ABSENT_WORDS, "left or right: the eye that is absent"):
@@ -60,24 +62,30 @@ def _identity(row: Row, earlier: Identity | None) -> Identity:
     return replace(identity, eyes=identity.eyes | earlier.eyes)
 
 
-def _index(files: Sequence[PhotoFile]) -> dict[str, list[Path]]:
-    """Each file under every tail of its path, with and without its extension."""
+def _forms(row: Row) -> list[str]:
+    """A path is relative to the table, or else the end of one photograph's path."""
+    listed = PurePosixPath(row.path)
+    forms = absolute(row.table.parent / listed).as_posix(), str(listed)
+    return [tidy(form).casefold() for form in forms]
+
+
+def _index(files: Sequence[PhotoFile], listed: Set[str]) -> dict[str, list[PhotoFile]]:
+    """Each file under every listed tail of its path, with or without its extension."""
     index = defaultdict(list)
     for file in files:
         for form in {file.path, file.path.with_suffix("")}:
             parts = tidy(form.as_posix()).casefold().split("/")
-            for depth in range(len(parts)):
-                index["/".join(parts[depth:])].append(file.path)
+            for tail in {"/".join(parts[depth:]) for depth in range(len(parts))} & listed:
+                index[tail].append(file)
     return index
 
 
-def _look_up(row: Row, index: dict[str, list[Path]]) -> Path | None:
-    """A path is relative to the table, or else the end of one photograph's path."""
-    listed = PurePosixPath(row.path)
-    for form in (absolute(row.table.parent / listed).as_posix(), str(listed)):
-        matches = index.get(tidy(form).casefold(), [])
+def _look_up(row: Row, index: dict[str, list[PhotoFile]]) -> str | None:
+    for form in _forms(row):
+        matches = index.get(form, [])
         if len(matches) > 1:
-            raise row.error(f"{row['path']} could be {matches[0]} or {matches[1]}; give its folder")
+            first, second = (file.path for file in matches[:2])
+            raise row.error(f"{row['path']} could be {first} or {second}; give its folder")
         if matches:
-            return matches[0]
+            return matches[0].name
     return None

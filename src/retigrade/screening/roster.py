@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from retigrade.errors import RetigradeError
-from retigrade.photos.decode import read_identity
 from retigrade.photos.identity import Identity, identity_from_name
 from retigrade.screening.files import Paths, PhotoFile, gather_files
 from retigrade.screening.finding import Finding
@@ -28,12 +27,12 @@ class Roster:
                 f"the first is called {self.files[0].name!r}"
             )
 
-    def identify(self, file: PhotoFile, finding: Finding) -> Finding:
+    def identify(self, file: PhotoFile, finding: Finding, tags: Identity) -> Finding:
         name = PurePosixPath(file.name)
         matched = self._pattern.read(file.name) if self._pattern else None
         patterned, folder = matched or (Identity(), "/".join(name.parts[:-1]))
-        tags, named = read_identity(file.path), identity_from_name(name.stem)
-        given = (self.table.identities.get(file.path, Identity()), patterned)
+        named = identity_from_name(name.stem)
+        given = (self.table.identities.get(file.name, Identity()), patterned)
         found = settle_identity(finding, given, tags, named, folder)
         visit = found.visit if found.patient else ""
         return replace(found, path=file.name, patient=found.patient or file.name, visit=visit)

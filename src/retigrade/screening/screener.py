@@ -1,20 +1,23 @@
 """Keep a model loaded, and take photographs to findings and cases."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from retigrade.errors import NotFundusError, UnreadableError
 from retigrade.models.grader import Grader, Prediction
+from retigrade.models.manifest import checksum
 from retigrade.parallel import map_in_order
 from retigrade.photos.crop import Crop, Cropper, Source, crops_of
+from retigrade.photos.decode import read_identity
 from retigrade.photos.likeness import signature
 from retigrade.photos.quality import HOPELESS, QUALITY_CROP, Quality, assess_quality
 from retigrade.screening.cases import Case, build_cases
-from retigrade.screening.files import Paths
+from retigrade.screening.files import Paths, PhotoFile
 from retigrade.screening.finding import DECIMALS, Finding, Status, graded_reason
 from retigrade.screening.policy import DEFAULT_POLICY, load_policy
 from retigrade.screening.roster import Roster
+from retigrade.spool import Sorter
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,9 @@ class Examination:
 
 @dataclass(frozen=True)
 class Screening:
-    findings: list[Finding]
+    findings: Sequence[Finding]
     """One for each photograph, in the order found."""
-    cases: list[Case]
+    cases: Sequence[Case]
     """The most urgent first."""
     model: str
     policy: str
@@ -62,6 +65,12 @@ class Screener:
             f"for: {', '.join(self._lacking)}."
         )
 
+    @property
+    def checksum(self) -> str:
+        """Of all that is in the model's folder and in any that it borrows from."""
+        graders = filter(None, (self.grader, self._lender))
+        return checksum("".join(g.manifest.model_dump_json() for g in graders).encode())
+
     def grade(self, photograph: Source) -> Finding:
         """One file or RGB array. The finding says nothing of whose eye it is."""
         return self.examine(crops_of(photograph)).finding
@@ -71,7 +80,7 @@ class Screener:
     ) -> Screening:
         """Files and folders, to findings and decided cases."""
         roster = Roster(paths, patients, name_pattern)
-        return self.conclude(roster, self._findings(roster))
+        return self.conclude(roster, list(self._findings(roster)))
 
     def stream(
         self, paths: Paths, *, patients: str | Path | None = None, name_pattern: str | None = None
@@ -79,11 +88,12 @@ class Screener:
         """Each photograph's finding as soon as it is ready, in the order found."""
         return self._findings(Roster(paths, patients, name_pattern))
 
-    def conclude(self, roster: Roster, findings: Iterable[Finding]) -> Screening:
-        listed = list(findings)
+    def conclude(
+        self, roster: Roster, findings: Sequence[Finding], sort: Sorter = sorted
+    ) -> Screening:
         return Screening(
-            findings=listed,
-            cases=build_cases(listed, self.policy, roster.table.absent),
+            findings=findings,
+            cases=build_cases(findings, self.policy, roster.table.absent, sort),
             model=self.grader.manifest.title,
             policy=self.policy.name,
             borrowed=self.borrowed,
@@ -119,12 +129,15 @@ class Screener:
             refer=prediction.refer,
             dme=prediction.dme,
             other=prediction.other,
-            signature=signature(crop.pixels),
+            signature=signature(crop.pixels).tobytes(),
         )
         return Examination(finding, crop, quality, own)
 
     def _findings(self, roster: Roster) -> Iterator[Finding]:
-        return map_in_order(lambda file: roster.identify(file, self.grade(file.path)), roster.files)
+        def finding(file: PhotoFile) -> Finding:
+            return roster.identify(file, self.grade(file.path), read_identity(file.path))
+
+        return map_in_order(finding, roster.files)
 
 
 def _refusal(quality: Quality) -> Finding:

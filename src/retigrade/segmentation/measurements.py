@@ -50,7 +50,7 @@ def columns(structures: Collection[str]) -> list[str]:
 
 def measure(maps: Mapping[str, StructureMap]) -> Measurements:
     found: Measurements = dict.fromkeys(columns(maps))
-    regions = {name: Regions.of(m.mask) for name, m in maps.items() if f"{name}_count" in found}
+    regions = {name: m.regions for name, m in maps.items() if f"{name}_count" in found}
     for name, part in regions.items():
         found |= {f"{name}_count": len(part.outlines), f"{name}_area": part.area}
     crop = next(iter(maps.values())).crop
@@ -72,7 +72,7 @@ def measure(maps: Mapping[str, StructureMap]) -> Measurements:
 
 def _disc(disc: StructureMap) -> tuple[Point, float] | None:
     """Its middle, and the diameter of a circle of its area."""
-    regions = Regions.of(disc.mask)
+    regions = disc.regions
     if not regions.area:
         return None
     x, y = np.concatenate(regions.outlines).mean(axis=0).tolist()

@@ -23,9 +23,13 @@ class Regions:
 
     @classmethod
     def of(cls, mask: Pixels) -> "Regions":
-        found, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+        x, y, width, height = cv2.boundingRect(mask)  # most of a full-size mask is empty
+        if not width:
+            return cls([], 0, mask)
+        part = mask[y : y + height, x : x + width]
+        found, family = cv2.findContours(part, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE, offset=(x, y))
         outer = [line[:, 0] + 0.5 for at, line in enumerate(found) if family[0, at, 3] < 0]
-        return cls(outer, cv2.countNonZero(mask), mask)
+        return cls(outer, cv2.countNonZero(part), mask)
 
     @property
     def centres(self) -> NDArray[np.float64]:

@@ -43,6 +43,7 @@ class Segmenter:
 
     def __init__(self, *models: str | Path, only: str | Iterable[str] = ()) -> None:
         """Each of `models` takes over its own structures from the shipped ones."""
+        self.given = models
         self._sources: dict[str, str | Path] = {}
         self._manifests: dict[str | Path, Manifest] = {}
         for model in (*SHIPPED_MASK_MODELS, *(model for model in models if model != "default")):

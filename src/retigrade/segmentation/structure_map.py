@@ -12,6 +12,7 @@ from retigrade.models.calibration import MaskThreshold, Values, sigmoid
 from retigrade.photos.crop import Crop
 from retigrade.photos.masks import out_of_crop
 from retigrade.photos.photograph import Pixels
+from retigrade.segmentation.regions import Regions
 from retigrade.structures import FOVEA, LESIONS, OPTIC_DISC
 
 _NEVER = -16.0  # the logit outside the crop
@@ -68,6 +69,10 @@ class StructureMap:
         return np.asarray(
             cv2.threshold(enlarged, 127, 255, cv2.THRESH_BINARY, enlarged)[1], np.uint8
         )
+
+    @cached_property
+    def regions(self) -> Regions:
+        return Regions.of(self.mask)
 
     def full_logits(self) -> Values:
         return out_of_crop(self.logits, self.crop, _NEVER)
