@@ -13,6 +13,7 @@ from unittest import mock
 
 import cv2
 import numpy as np
+import pytest
 from PIL import Image
 from skimage import data
 
@@ -111,13 +112,19 @@ def tables_in(folder):
     return [(folder / name).read_bytes() for name in ("images.csv", "patients.csv")]
 
 
-def wait_until(happened, seconds=90):
+def eventually(condition, seconds=90):
     deadline = time.monotonic() + seconds
-    while not happened():
+    while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(0.05)
+    return result
+
+
+def needs(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
 
 
 def wait_for_rows(folder, rows):
     growing = folder / "images.unfinished.csv"
-    wait_until(lambda: growing.exists() and growing.read_text().count("\n") > rows)
+    eventually(lambda: growing.exists() and growing.read_text().count("\n") > rows)

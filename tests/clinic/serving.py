@@ -7,11 +7,9 @@ import re
 import shutil
 import socket
 import subprocess
-import time
 from pathlib import Path
 
 import httpx
-import pytest
 from helpers import blurred, command_line, diseased, healthy, other_eye, run
 from PIL import Image
 
@@ -24,11 +22,6 @@ PICTURES = {
     "blurred": lambda: blurred(other_eye(SIDE)),
 }
 _serial = itertools.count()
-
-
-def needs(*programs):
-    missing = [program for program in programs if not shutil.which(program)]
-    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
 
 
 def dcmtk(program):
@@ -63,21 +56,13 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
-    return result
-
-
 class Server:
-    def __init__(self, data, *options, token=TOKEN, **client):
+    def __init__(self, data, *options, token=TOKEN, under=(), **client):
         self.data, self.log = data, data.with_suffix(".log")
         dicom = ("--dicom-port", 0, "--allow-ae", "CAMERA")
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                command_line("serve", "--data", data, "--port", 0, *dicom, *options),
+                [*under, *command_line("serve", "--data", data, "--port", 0, *dicom, *options)],
                 env=os.environ | {"RETIGRADE_TOKEN": token},
                 stdout=subprocess.PIPE,
                 stderr=log,

@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pytest
-from helpers import shipped_with
+from helpers import eventually, shipped_with
 from PIL import Image
-from serving import Server, eventually, jpeg
+from serving import Server, jpeg
 
 from retigrade.datasets.label_table import read_label_table
 

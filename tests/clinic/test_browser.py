@@ -2,8 +2,9 @@ import re
 import shutil
 
 import pytest
+from helpers import needs
 from playwright.sync_api import expect, sync_playwright
-from serving import TOKEN, dicom_file, jpeg, needs
+from serving import TOKEN, dicom_file, jpeg
 
 pytestmark = needs("chromium")
 

@@ -3,10 +3,10 @@ import json
 import pydicom
 import pytest
 from fhir.resources.R4B.bundle import Bundle
-from helpers import retigrade, run
+from helpers import needs, retigrade, run
 from pydicom.uid import generate_uid
 from pypdf import PdfReader
-from serving import dcmtk, dicom_errors, dicom_file, jpeg, needs
+from serving import dcmtk, dicom_errors, dicom_file, jpeg
 
 pytestmark = needs("img2dcm", "dciodvfy")
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 import httpx
 import pydicom
 import pytest
-from helpers import run
+from helpers import eventually, needs, run
 from pydicom.uid import generate_uid
-from serving import Server, dcmtk, dicom_errors, dicom_file, eventually, free_port, needs
+from serving import Server, dcmtk, dicom_errors, dicom_file, free_port
 
 pytestmark = needs("img2dcm", "dciodvfy")
 

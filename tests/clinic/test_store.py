@@ -9,7 +9,8 @@ import httpx
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from serving import Server, dicom_file, eventually, jpeg, needs
+from helpers import eventually, needs
+from serving import Server, dicom_file, jpeg
 
 from retigrade.clinic.store import Store
 from retigrade.clinic.store.schema import Base

@@ -4,8 +4,8 @@ import stat
 
 import httpx
 import pytest
-from helpers import retigrade, run
-from serving import TOKEN, Server, eventually, jpeg, needs
+from helpers import eventually, needs, retigrade, run
+from serving import TOKEN, Server, jpeg
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import pytest
 from helpers import (
     command_line,
     diseased,
+    eventually,
     healthy,
     read_csv,
     retigrade,
@@ -16,7 +17,6 @@ from helpers import (
     shipped_with,
     tables_in,
     wait_for_rows,
-    wait_until,
 )
 
 unix = pytest.mark.skipif(sys.platform == "win32", reason="it sends Unix signals")
@@ -109,7 +109,7 @@ def test_a_damaged_journal_gets_a_message(archive, tmp_path):
 def test_a_killed_segment_goes_on(archive, fragile, tmp_path):
     out, options = tmp_path / "out", ("segment", archive, "--only", "optic_disc", "-o")
     first = subprocess.Popen(command_line(*options, out), env={**fragile, "SLOW_DECODER": "0.1"})
-    wait_until(lambda: len(list(out.rglob("*.png"))) > 8)
+    eventually(lambda: len(list(out.rglob("*.png"))) > 8)
     first.kill()
     first.wait()
     written = next(out.rglob("0_right.jpg.*")).stat().st_mtime_ns

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import psutil
 import pytest
-from helpers import command_line, read_csv, retigrade, run, tables_in, wait_for_rows, wait_until
+from helpers import command_line, eventually, read_csv, retigrade, run, tables_in, wait_for_rows
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="they send Unix signals")
 
@@ -61,7 +61,7 @@ def dask_cluster(folder, environment):
         start("scheduler", "--port", "0")
         for _ in range(2):
             start("worker", "--nthreads", "1")
-        wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        eventually(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         yield json.loads(file.read_text())["address"], *started
     finally:
         for process in started:

@@ -10,6 +10,7 @@ from retigrade.photos.crop import crop_retina, read_crop
 from retigrade.photos.photograph import Photograph
 from retigrade.photos.preprocessing import Preprocessing
 from retigrade.photos.quality import assess_quality
+from retigrade.photos.resampling import resample
 
 
 def framed(size=(1200, 900), centre=(640, 440), radius=400, surround=0, gain=(1, 1, 1)):
@@ -128,3 +129,12 @@ def test_any_picture_gives_a_crop_and_a_quality(width, height, seed):
     crop = crop_of(pixels, 64)
     assert crop.pixels.shape == (64, 64, 3)
     assert assess_quality(crop).value < 0.5
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_resampling_agrees_with_pillow(seed):
+    random, pixels = np.random.default_rng(seed), healthy(1400)
+    box = np.array([random.uniform(0, 200, 2), random.uniform(1100, 1400, 2)])
+    size = (side := int(random.integers(96, 640)), side + seed)
+    expected = Image.fromarray(pixels).resize(size, Image.BICUBIC, tuple(box.ravel()))
+    assert np.abs(resample(pixels, box, size) - np.asarray(expected, int)).mean() < 0.4

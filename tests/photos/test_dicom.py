@@ -1,17 +1,15 @@
 """No camera's export is at hand, so dcmtk, a second toolkit, wraps a real photograph."""
 
-import shutil
-
 import numpy as np
 import pydicom
 import pytest
-from helpers import healthy, other_eye, run, save
+from helpers import healthy, needs, other_eye, run, save
 from pydicom import uid
 
 from retigrade.errors import NotFundusError, UnreadableError
 from retigrade.photos.decode import read_identity, read_photograph
 
-pytestmark = pytest.mark.skipif(not shutil.which("img2dcm"), reason="needs dcmtk")
+pytestmark = needs("img2dcm")
 
 
 def wrap(path, pixels, *options, source="bmp", **tags):
@@ -48,6 +46,7 @@ def test_colours_are_right_in_each_class(tmp_path, kind, source):
         ("dcmcjpeg", "+eb"),
         ("dcmcjpeg", "+eb", "+cr"),
         ("dcmcrle",),
+        ("dcmconv", "+td"),
         ("dcmconv", "+ti"),
         ("dcmconv", "+tb"),
         ("dcmconv", "+td"),

@@ -36,6 +36,12 @@ def test_routine_needs_both_eyes_and_says_what_was_not_assessed():
     assert "not assessed: other eye diseases" in case.reason
 
 
+def test_a_visit_too_large_to_check_for_repeats_is_never_routine():
+    many = [graded(eye, 0, signature=bytes(48 * 48)) for eye in ("left", "right") * 101]
+    assert decide(many[:200], POLICY).decision == "routine"
+    assert decide(many, POLICY).decision == "incomplete"
+
+
 def test_routine_names_a_field_that_could_not_be_graded():
     second_field = Finding("ungradable", eye="left", path="1_l2.jpg")
     case = decide([graded("left", 0), graded("right", 0), second_field], POLICY)

@@ -1,8 +1,10 @@
 import json
 import subprocess
 import time
+from itertools import islice
 
 import numpy as np
+import psutil
 import pytest
 import torch
 from helpers import class_folders, command_line, diseased, read_csv, retigrade, run, save
@@ -16,7 +18,7 @@ from retigrade.models.calibration import severity
 from retigrade.models.manifest import SHIPPED_GRADER
 from retigrade.photos.crop import crop_retina
 from retigrade.photos.photograph import Photograph
-from retigrade.training import hardware
+from retigrade.training import hardware, processes
 from retigrade.training.batches import epoch_order
 from retigrade.training.grading import Grading
 from retigrade.training.model_folder import load_network
@@ -162,9 +164,10 @@ def test_the_quicker_kernels_compute_the_same():
 
 
 @pytest.mark.slow
-def test_a_killed_run_resumes_to_the_same_model_and_it_has_learned(data, tmp_path):
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_killed_run_resumes_to_the_same_model_and_it_has_learned(data, tmp_path, count):
     def command(name):
-        settings = ("epochs=600", "patience=99", "learning_rate=0.002")
+        settings = ("epochs=600", "patience=99", "learning_rate=0.002", f"processes={count}")
         return command_line(*training(data, tmp_path / name, *settings))
 
     run(*command("whole"))
@@ -172,7 +175,9 @@ def test_a_killed_run_resumes_to_the_same_model_and_it_has_learned(data, tmp_pat
         while not list(tmp_path.glob("killed/*.ckpt")):
             assert process.poll() is None, "the run ended before its first checkpoint"
             time.sleep(0.1)
+        helpers = psutil.Process(process.pid).children(recursive=True)
         process.kill()
+    assert not psutil.wait_procs(helpers, timeout=30)[1]
     assert "Going on" in run(*command("killed"))
     whole, resumed = (tmp_path / name / "model.safetensors" for name in ("whole", "killed"))
     assert resumed.read_bytes() == whole.read_bytes()
@@ -195,3 +200,21 @@ def test_the_shipped_model_can_be_fine_tuned(data, tmp_path):
     assert Screener(tmp_path).grade(diseased()).score > 1.5
     inherited = (SHIPPED_GRADER / "train.fingerprints").read_bytes()
     assert (tmp_path / "train.fingerprints").read_bytes().endswith(inherited)
+
+
+def test_two_processes_share_out_the_batches_of_one(data, monkeypatch):
+    recipe = load_recipe("grader", ["size=64", "batch_size=4"])
+    crops = crop_all(load_dataset(data).examples, recipe, Grading(recipe), None)
+    alone = [images for images, _ in islice(crops.shuffled(first_step=2), 4)]
+    monkeypatch.setattr(processes, "count", lambda: 2)
+    for rank in range(2):
+        monkeypatch.setattr(processes, "rank", lambda rank=rank: rank)
+        own = [images for images, _ in islice(crops.shuffled(first_step=1), 2)]
+        assert torch.equal(torch.stack(own), torch.stack(alone[rank::2]))
+
+
+def test_two_processes_train_one_model(data, tmp_path):
+    run(*command_line(*training(data, tmp_path, "epochs=4", "checks=2"), "--processes", 2))
+    record = json.loads((tmp_path / "model.json").read_text())
+    assert record["training"]["steps"] == 4 * 14 // (2 * 4)
+    assert record["figures"]["all"]["n"] == 4

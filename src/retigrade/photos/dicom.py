@@ -1,12 +1,15 @@
 """Pixels and identity from a DICOM file."""
 
 import io
-from typing import BinaryIO
+import zlib
+from functools import partial
+from typing import Any, BinaryIO
 
 import numpy as np
 import pydicom
 from pydicom import Dataset, uid
 from pydicom.encaps import generate_frames
+from pydicom.filereader import read_dataset, read_preamble
 from pydicom.multival import MultiValue
 from pydicom.pixels.processing import apply_color_lut
 
@@ -21,6 +24,7 @@ PHOTOGRAPH_CLASSES = (
     uid.SecondaryCaptureImageStorage,
     uid.MultiFrameTrueColorSecondaryCaptureImageStorage,
 )
+_MAX_INFLATED_MEGABYTES = 400
 _LOSSLESS_JPEG = (uid.JPEGLossless, uid.JPEGLosslessSV1)
 _LATERALITIES: dict[str, tuple[Eye, ...]] = {
     "L": ("left",),
@@ -29,8 +33,21 @@ _LATERALITIES: dict[str, tuple[Eye, ...]] = {
 }
 
 
+def read_dicom(file: BinaryIO, **options: Any) -> Dataset:
+    """pydicom would inflate a deflated file whole, however large that makes it."""
+    read_preamble(file, force=False)
+    meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
+    if meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian:
+        inflater, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
+        for block in iter(partial(file.read, 2**14), b""):
+            if (size := size + len(inflater.decompress(block))) > _MAX_INFLATED_MEGABYTES * 1e6:
+                raise UnreadableError(f"deflated from over {_MAX_INFLATED_MEGABYTES} MB")
+    file.seek(0)
+    return pydicom.dcmread(file, **options)
+
+
 def decode_dicom(file: BinaryIO, min_side: int | None) -> Photograph:
-    dataset = pydicom.dcmread(file, defer_size="1 MB")
+    dataset = read_dicom(file, defer_size="1 MB")
     if dataset.SOPClassUID not in PHOTOGRAPH_CLASSES:
         raise NotFundusError(f"another kind of DICOM object ({dataset.SOPClassUID.name})")
     if dataset.get("SamplesPerPixelUsed") == 2 or dataset.get("ChannelDescriptionCodeSequence"):
@@ -58,7 +75,7 @@ def decode_dicom(file: BinaryIO, min_side: int | None) -> Photograph:
 
 
 def dicom_identity(file: BinaryIO) -> Identity:
-    dataset = pydicom.dcmread(file, stop_before_pixels=True)
+    dataset = read_dicom(file, stop_before_pixels=True)
     anatomies = [
         anatomy
         for groups in ("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence")

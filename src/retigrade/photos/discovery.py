@@ -22,6 +22,7 @@ _PICTURE_START = re.compile(
     rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|BM.{4}\0{4}|P[2356]\s+[#\d]|RIFF.{4}WEBP", re.DOTALL
 )
 _MASK_ENDINGS = tuple(f".{structure}.png" for structure in OUTLINED)  # as `segment` names them
+_OURS = ".retigrade"
 _PASSED_OVER = (
     REPORT_PICTURES,
     CASE_FILES,
@@ -35,26 +36,21 @@ _PASSED_OVER = (
 
 def find_photographs(folder: Path) -> Iterator[Path]:
     """Every picture below a folder, in natural order, and each folder that cannot be listed."""
-    return _walk(folder, set())
-
-
-def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
-    if (real := folder.resolve()) in visited:
-        return
-    visited.add(real)
-    try:
-        names = sorted((path.name for path in folder.iterdir()), key=natural_order)
-    except OSError:
-        yield folder
-        return
-    for name in names:
-        path = folder / name
+    waiting, visited = [folder], set()
+    while waiting:
+        path = waiting.pop()
         # os.path answers False where Path would raise, as for a link that loops.
         if not os.path.isdir(path):  # noqa: PTH112
             if _is_picture(path):
                 yield path
-        elif name not in _PASSED_OVER and not name.startswith(".retigrade"):
-            yield from _walk(path, visited)
+        elif path is not folder and (path.name in _PASSED_OVER or path.name.startswith(_OURS)):
+            continue
+        elif (real := path.resolve()) not in visited:
+            visited.add(real)
+            try:
+                waiting += sorted(path.iterdir(), key=lambda entry: natural_order(entry.name))[::-1]
+            except OSError:
+                yield path
 
 
 def natural_order(name: str) -> str:
@@ -63,7 +59,7 @@ def natural_order(name: str) -> str:
 
 
 def _is_picture(path: Path) -> bool:
-    if path.name.startswith(("._", ".retigrade")) or path.name.upper() == "DICOMDIR":
+    if path.name.startswith(("._", _OURS)) or path.name.upper() == "DICOMDIR":
         return False
     if path.name.endswith(_MASK_ENDINGS):
         return False

@@ -6,14 +6,12 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID, uuid5
 
-import pydicom
 from pydicom import Dataset
-from pydicom.errors import InvalidDicomError
 from pydicom.uid import ExplicitVRLittleEndian, SecondaryCaptureImageStorage
 
 from retigrade import __version__
 from retigrade.errors import RetigradeError
-from retigrade.photos.dicom import PHOTOGRAPH_CLASSES, as_written
+from retigrade.photos.dicom import PHOTOGRAPH_CLASSES, as_written, read_dicom
 from retigrade.reports.case_report import CaseReport, Photo
 from retigrade.tables import tidy
 
@@ -35,8 +33,8 @@ def sources(report: CaseReport) -> list[tuple[Photo, Dataset]]:
     patient = tidy(report.case.patient).casefold() if report.identified else ""
     found = []
     for photo in report.photos:
-        with suppress(InvalidDicomError, OSError):
-            header = pydicom.dcmread(photo.original, stop_before_pixels=True)
+        with suppress(Exception), photo.original.open("rb") as file:  # its row reports damage
+            header = read_dicom(file, stop_before_pixels=True)
             own = tidy(as_written(header, "PatientID")).casefold() == patient
             is_photograph = header.get("SOPClassUID") in PHOTOGRAPH_CLASSES
             if own and is_photograph and all(map(header.get, _IDENTIFYING)):
