@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from retigrade.evaluation.fitting import fit_cut_points, fit_logistic
-from retigrade.models.calibration import severity
+from retigrade.evaluation.fitting import fit_cut_points, fit_logistic, fit_proliferative
+from retigrade.models.calibration import Calibration, Logistic, severity
 
 
 def test_cut_points_follow_a_shifted_and_shrunken_scale():
@@ -37,3 +37,15 @@ def test_severity_is_the_mean_of_the_score_and_the_expected_grade():
     logits = np.log([[0.1, 0.1, 0.1, 0.2, 0.5]])  # expects 2.9
     assert severity({"logits": logits}) == pytest.approx([2.9])
     assert severity({"logits": logits, "score": np.array([3.5])}) == pytest.approx([3.2])
+
+
+def test_a_referable_photograph_can_be_proliferative_by_its_probability_alone():
+    plain = Calibration(cut_points=(0.5, 1.5, 2.5, 3.5), referable=Logistic(slope=1, intercept=0))
+    fours = np.linspace(0.05, 0.41, 10)
+    chances = np.array([[0, 0, 1 - p, 0, p] for p in fours] + [[0.7, 0, 0, 0, 0.3]])
+    outputs, truth = {"logits": np.log(chances + 1e-12)}, np.array([4] * 10 + [0])
+    threshold = fit_proliferative(plain, outputs, truth, recall=0.65)
+    assert threshold == pytest.approx(0.17)
+    fitted = plain.model_copy(update={"proliferative_from": threshold})
+    assert fitted.grades(outputs).tolist() == [2, 2, 2, 4, 4, 4, 4, 4, 4, 4, 1]
+    assert plain.grades(outputs).max() == 3

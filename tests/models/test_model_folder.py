@@ -44,6 +44,7 @@ def test_a_description_that_cannot_be_trusted_is_refused(model, change, message)
         Screener(model)
 
 
-def test_the_first_formats_description_opens_and_keeps_its_title():
-    manifest = read_manifest(Path(__file__).parent / "format-1")
-    assert (manifest.format_version, manifest.title) == (1, "grader fe2eda54")
+@pytest.mark.parametrize(("version", "title"), [(1, "grader fe2eda54"), (2, "grader 12d00653")])
+def test_a_released_description_opens_and_keeps_its_title(version, title):
+    manifest = read_manifest(Path(__file__).parent / f"format-{version}")
+    assert (manifest.format_version, manifest.title) == (version, title)

@@ -77,7 +77,7 @@ def calibrate(
     fitted = grader.calibration.model_copy(update=refitted)
     scores = severity(outputs)
     before, after = (
-        grade_figures(truth, c.grades(scores), scores) for c in (grader.calibration, fitted)
+        grade_figures(truth, c.grades(outputs), scores) for c in (grader.calibration, fitted)
     )
 
     files = {

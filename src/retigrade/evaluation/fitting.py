@@ -16,6 +16,7 @@ from retigrade.models.calibration import (
     Logistic,
     RawOutputs,
     Values,
+    class_probabilities,
     severity,
 )
 
@@ -29,6 +30,7 @@ _PULL_TO_HALFWAY = 2.0  # in photographs' worth of kappa, for a cut point one gr
 _MISS_PENALTIES = np.array([0, 0.12, 0, 0.02])
 _MIN_LABELS = 10  # of each kind
 _NORMAL_SPARED = 0.98
+_PROLIFERATIVE_RANGE = 0.1, 0.5
 
 
 def fit_calibration(outputs: RawOutputs, grades: Grades, dme: Grades) -> Calibration:
@@ -53,6 +55,20 @@ def fit_other(logits: Values, other: Grades, normal: Flags) -> Detector | None:
     logistic = fit_logistic(logits[other != UNKNOWN], other[other != UNKNOWN] == 1)
     threshold = np.quantile(logistic.probability(logits[normal]), _NORMAL_SPARED)
     return Detector(**logistic.model_dump(), threshold=round(float(threshold), 4))
+
+
+def fit_proliferative(
+    calibration: Calibration, outputs: RawOutputs, grades: Grades, recall: float
+) -> float | None:
+    """The highest probability of grade 4 by which a share `recall` of it is named."""
+    has = grades == GRADE_COUNT - 1
+    if not recall or has.sum() < _MIN_LABELS:
+        return None
+    by_score = calibration.grades_by_score(severity(outputs))
+    chances = class_probabilities(outputs, "grading")[:, -1] * (by_score >= REFERABLE_GRADE)
+    chances[by_score == GRADE_COUNT - 1] = 1
+    threshold = np.quantile(chances[has], 1 - recall, method="lower")
+    return float(np.clip(threshold, *_PROLIFERATIVE_RANGE))
 
 
 def fit_cut_points(scores: Values, grades: Grades) -> Values:

@@ -11,7 +11,7 @@ from skimage.util import montage
 from torch import Tensor
 
 from retigrade.explanations import maps
-from retigrade.models.calibration import class_probabilities, severity
+from retigrade.models.calibration import class_probabilities
 from retigrade.models.manifest import Manifest
 from retigrade.networks import Network
 from retigrade.photos.crop import Crop, read_crop
@@ -39,7 +39,7 @@ def draw_panels(path: Path, network: Network, manifest: Manifest) -> Iterator[Pa
     probabilities = class_probabilities(outputs, manifest.task)[0]
     answer = int(probabilities.argmax())
     if manifest.calibration:
-        answer = int(manifest.calibration.grades(severity(outputs))[0])
+        answer = int(manifest.calibration.grades(outputs)[0])
 
     yield Panel("original", "The photograph, and the retina's edge", _outlined(path, shown))
     yield Panel("crop", "Cropped, with the surround blanked", shown.pixels)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
-from retigrade.grades import GRADE_COUNT
+from retigrade.grades import GRADE_COUNT, REFERABLE_GRADE
 from retigrade.models.gate import Gate
 from retigrade.settings import Settings
 
@@ -46,6 +46,8 @@ class Calibration(Settings):
     # Left out where they are None, so that they do not change the title of a model without them.
     other: Detector | None = Field(default=None, exclude_if=lambda value: value is None)
     gate: Gate | None = Field(default=None, exclude_if=lambda value: value is None)
+    proliferative_from: float | None = Field(default=None, exclude_if=lambda value: value is None)
+    """The probability of grade 4 from which a referable photograph gets it, whatever its score."""
 
     @field_validator("cut_points")
     @classmethod
@@ -54,7 +56,15 @@ class Calibration(Settings):
             raise ValueError("must not fall")
         return cut_points
 
-    def grades(self, scores: Values) -> NDArray[np.intp]:
+    def grades(self, outputs: RawOutputs) -> NDArray[np.intp]:
+        """New vessels can come with few other lesions, and so with a middling score."""
+        grades = self.grades_by_score(severity(outputs))
+        if self.proliferative_from is not None:
+            likely = class_probabilities(outputs, "grading")[:, -1] >= self.proliferative_from
+            grades[likely & (grades >= REFERABLE_GRADE)] = GRADE_COUNT - 1
+        return grades
+
+    def grades_by_score(self, scores: Values) -> NDArray[np.intp]:
         return np.searchsorted(self.cut_points, scores, side="right")
 
 

@@ -62,7 +62,7 @@ class Grader(Model):
         calibration, outputs = self.calibration, self.run(crop_pixels)
         scores = severity(outputs)
         prediction = Prediction(
-            grade=int(calibration.grades(scores)[0]),
+            grade=int(calibration.grades(outputs)[0]),
             score=float(scores[0]),
             probabilities=class_probabilities(outputs, "grading")[0],
             p_referable=float(calibration.referable.probability(scores)[0]),

@@ -13,7 +13,7 @@ from retigrade.models.calibration import Calibration, MaskThreshold, TaskName
 from retigrade.photos.preprocessing import Preprocessing
 from retigrade.settings import Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST_FILE = "model.json"
 GRAPH_FILE = "model.onnx"
 WEIGHTS_FILE = "model.safetensors"

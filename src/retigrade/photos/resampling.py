@@ -21,7 +21,8 @@ def resample(pixels: Pixels, box: NDArray[np.float64], size: tuple[int, int]) ->
     """`box` is its top left and bottom right corners, each as (x, y)."""
     step = (box[1] - box[0]) / size
     if step.min() < _SHRINKS_WELL:
-        image, corners = Image.fromarray(pixels), tuple(box.ravel().tolist())
+        left, top, right, bottom = box.ravel().tolist()
+        image, corners = Image.fromarray(pixels), (left, top, right, bottom)
         return np.asarray(image.resize(size, Image.Resampling.BICUBIC, corners))
     # Filtering and then sampling gives Pillow's result, to about a grey level, three times as fast.
     if (whole := int(step.min() / 2)) > 1:

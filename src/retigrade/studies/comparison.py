@@ -57,7 +57,7 @@ class Comparison:
         return {name: np.mean([figures[name] for figures in each], axis=0) for name in each[0]}
 
     def _one(self, run: Run, weights: Values) -> metrics.Figures:
-        grades = {name: run.grader.calibration.grades(s) for name, s in run.scores.items()}
+        grades = {name: run.grader.calibration.grades_by_score(s) for name, s in run.scores.items()}
         clean = grades.pop(CLEAN)
         figures = metrics.agreement(self.truth, clean, weights)
         ranked = metrics.ranking(self.truth >= REFERABLE_GRADE, run.scores[CLEAN], weights)

@@ -12,7 +12,13 @@ from torch.nn import functional
 from retigrade.datasets.example import Example
 from retigrade.datasets.other_disease import SLOW, only_looks_like_retinopathy, other_disease
 from retigrade.errors import RetigradeError
-from retigrade.evaluation.fitting import UNKNOWN, fit_calibration, fit_other, fit_youden
+from retigrade.evaluation.fitting import (
+    UNKNOWN,
+    fit_calibration,
+    fit_other,
+    fit_proliferative,
+    fit_youden,
+)
 from retigrade.evaluation.grade_figures import grade_figures, known, oedema_labels
 from retigrade.evaluation.metrics import agreement, once_each
 from retigrade.faults import FAULTS, NOT_FUNDUS, UNGRADABLE
@@ -190,8 +196,13 @@ class Grading:
     def fit(self, outputs: RawOutputs, examples: Sequence[Example]) -> Fitted:
         truth, scores = known([example.grade for example in examples]), severity(outputs)
         calibration = fit_calibration(outputs, truth, oedema_labels(examples))
-        calibration = calibration.model_copy(update={"other": self._fit_other(outputs, examples)})
-        graded = truth != UNKNOWN
+        recall = self.recipe.proliferative_recall
+        further = {
+            "other": self._fit_other(outputs, examples),
+            "proliferative_from": fit_proliferative(calibration, outputs, truth, recall),
+        }
+        calibration = calibration.model_copy(update=further)
+        graded, grades = truth != UNKNOWN, calibration.grades(outputs)
         has = np.eye(GRADE_COUNT, dtype=bool)[truth[graded]]
         youden = fit_youden(GRADE_NAMES, has, class_probabilities(outputs, self.name)[graded])
         sources = np.array([example.source for example in examples])
@@ -201,7 +212,7 @@ class Grading:
             if source
         }
         figures = {
-            name: grade_figures(truth[part], calibration.grades(scores[part]), scores[part])
+            name: grade_figures(truth[part], grades[part], scores[part])
             for name, part in parts.items()
         }
         return Fitted(calibration, youden, figures)
