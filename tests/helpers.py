@@ -13,8 +13,10 @@ from unittest import mock
 
 import cv2
 import numpy as np
+import pydicom
 import pytest
 from PIL import Image
+from pydicom import uid
 from skimage import data
 
 from retigrade.cli import main
@@ -57,6 +59,17 @@ def save(pixels, path, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(pixels).save(path, **{"quality": 95, "compress_level": 1, **options})
     return path
+
+
+def plain_dicom(side=400, syntax=uid.ExplicitVRLittleEndian, **tags):
+    dataset, file = pydicom.Dataset(), io.BytesIO()
+    dataset.SOPClassUID, dataset.SOPInstanceUID = uid.VLPhotographicImageStorage, "1.2.3"
+    dataset.set_pixel_data(healthy(400), "RGB", 8)
+    dataset.update(tags)
+    dataset.Rows = dataset.Columns = side
+    dataset.file_meta.TransferSyntaxUID = syntax
+    dataset.save_as(file, enforce_file_format=True)
+    return file.getvalue()
 
 
 def class_folders(root, per_grade=6, side=128):

@@ -9,9 +9,17 @@ import sys
 import zlib
 
 import numpy as np
-import pydicom
 import pytest
-from helpers import command_line, healthy, read_csv, retigrade, save, shipped_with, tables_in
+from helpers import (
+    command_line,
+    healthy,
+    plain_dicom,
+    read_csv,
+    retigrade,
+    save,
+    shipped_with,
+    tables_in,
+)
 from PIL import Image
 from pydicom import uid
 
@@ -57,18 +65,8 @@ def jpeg_claiming(side):
     return jpeg[:at] + struct.pack(">HH", side, side) + jpeg[at + 4 :]
 
 
-def dicom(side=400, syntax=uid.ExplicitVRLittleEndian):
-    dataset, file = pydicom.Dataset(), io.BytesIO()
-    dataset.SOPClassUID, dataset.SOPInstanceUID = uid.VLPhotographicImageStorage, "1.2.3"
-    dataset.set_pixel_data(healthy(400), "RGB", 8)
-    dataset.Rows = dataset.Columns = side
-    dataset.file_meta.TransferSyntaxUID = syntax
-    dataset.save_as(file, enforce_file_format=True)
-    return file.getvalue()
-
-
 def deflated_dicom_of_zeros(megabytes):
-    sound = dicom(syntax=uid.DeflatedExplicitVRLittleEndian)
+    sound = plain_dicom(syntax=uid.DeflatedExplicitVRLittleEndian)
     header = sound[: 144 + struct.unpack("<I", sound[140:144])[0]]
     packer = zlib.compressobj(wbits=-15)
     return header + (packer.compress(bytes(2**20)) + packer.flush(zlib.Z_FULL_FLUSH)) * megabytes
@@ -83,11 +81,11 @@ def test_each_bad_file_gets_a_row_that_says_why(tmp_path, options, table):
     bad = {
         "bomb.png": (png_claiming(60_000), "larger than 100 megapixels"),
         "bomb.jpg": (jpeg_claiming(60_000), "larger than 100 megapixels"),
-        "bomb.dcm": (dicom(60_000), "larger than 100 megapixels"),
+        "bomb.dcm": (plain_dicom(60_000), "larger than 100 megapixels"),
         "deflated.dcm": (deflated_dicom_of_zeros(4000), "deflated"),
         "short.png": (png_claiming(9000), "cut off or damaged"),
-        "short.dcm": (dicom(9000), "cut off or damaged"),
-        "cut.dcm": (dicom()[:5000], "cut off or damaged"),
+        "short.dcm": (plain_dicom(9000), "cut off or damaged"),
+        "cut.dcm": (plain_dicom()[:5000], "cut off or damaged"),
         "cut.tif": (encoded("TIFF")[:5000], "cut off or damaged"),
         "noise.jpg": (np.random.default_rng(0).bytes(9000), "damaged, or not a JPEG"),
     }
@@ -117,7 +115,7 @@ def test_each_bad_file_gets_a_row_that_says_why(tmp_path, options, table):
 def test_files_damaged_at_random_never_stop_a_run(tmp_path):
     random, folder = np.random.default_rng(0), tmp_path / "in"
     folder.mkdir()
-    sound = [encoded(form) for form in ("JPEG", "PNG", "TIFF", "BMP", "WEBP")] + [dicom()]
+    sound = [encoded(form) for form in ("JPEG", "PNG", "TIFF", "BMP", "WEBP")] + [plain_dicom()]
     for number, content in enumerate(sound * 10):
         damaged = np.frombuffer(content, np.uint8).copy()
         damaged[random.integers(0, 600, 6)] = random.integers(0, 256, 6)

@@ -11,6 +11,7 @@ from helpers import (
     diseased,
     eventually,
     healthy,
+    plain_dicom,
     read_csv,
     retigrade,
     save,
@@ -100,9 +101,19 @@ def test_a_lost_picture_is_drawn_again_and_a_removed_photographs_is_removed(arch
     assert {out / address for address in shown} == set((out / "retigrade-pictures").iterdir())
 
 
+def test_an_id_that_the_table_replaces_is_nowhere_in_the_results(tmp_path):
+    out, photograph = tmp_path / "out", tmp_path / "IM1"
+    photograph.write_bytes(plain_dicom(PatientID="REAL-NUMBER"))
+    (tmp_path / "list.csv").write_text("path,patient\nIM1,pseudonym")
+    for options, named in (((), True), (("--patients", tmp_path / "list.csv"), False), ((), True)):
+        screen(photograph, out, *options)
+        files = [path for path in out.rglob("*") if path.is_file()]
+        assert any(b"REAL-NUMBER" in path.read_bytes() for path in files) == named
+
+
 def test_a_damaged_journal_gets_a_message(archive, tmp_path):
     (tmp_path / ".retigrade-journal.sqlite").write_bytes(b"not a database" * 100)
-    assert "is damaged; delete it" in retigrade("screen", archive, "-o", tmp_path)[0]
+    assert "is damaged; choose" in retigrade("screen", archive, "-o", tmp_path)[0]
 
 
 @unix

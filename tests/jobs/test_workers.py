@@ -1,12 +1,23 @@
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
 
 import psutil
 import pytest
-from helpers import command_line, eventually, read_csv, retigrade, run, tables_in, wait_for_rows
+from helpers import (
+    command_line,
+    eventually,
+    plain_dicom,
+    read_csv,
+    retigrade,
+    run,
+    tables_in,
+    wait_for_rows,
+)
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="they send Unix signals")
 
@@ -40,11 +51,40 @@ def test_a_file_that_hangs_the_decoder_costs_one_row(archive, fragile, tmp_path)
     assert [row["status"] for row in read_csv(tmp_path / "images.csv")] == ["graded", "unreadable"]
 
 
-def test_a_crash_while_outlining_keeps_the_grade(archive, fragile, tmp_path):
+@pytest.mark.parametrize("crash", ["os._exit(1)", "bytes(2**60)"])
+def test_a_crash_while_outlining_keeps_the_grade(archive, fragile, tmp_path, crash):
     with (tmp_path / "site" / "sitecustomize.py").open("a") as site:
-        site.write("import retigrade; retigrade.Segmenter.examine = lambda *_: os._exit(1)")
+        site.write(f"import retigrade; retigrade.Segmenter.examine = lambda *_: {crash}")
     run(*command_line("screen", archive / "0_left.jpg", "-o", tmp_path), env=fragile)
     assert read_csv(tmp_path / "images.csv")[0]["refer"] == "true"
+
+
+def test_a_dicom_file_that_crashes_the_decoder_keeps_its_patient(fragile, tmp_path):
+    with (tmp_path / "site" / "sitecustomize.py").open("a") as site:
+        site.write("import pydicom; pydicom.Dataset.pixel_array = property(lambda _: os._exit(1))")
+    (tmp_path / "IM1").write_bytes(plain_dicom(PatientID="P7", ImageLaterality="L"))
+    run(*command_line("screen", tmp_path / "IM1", "-o", tmp_path), env=fragile)
+    (case,) = read_csv(tmp_path / "patients.csv")
+    assert (case["patient"], case["decision"]) == ("P7", "retake")
+
+
+def test_ctrl_c_does_not_wait_for_a_decoder_that_hangs(archive, fragile, tmp_path):
+    shutil.copy(archive / "1_left.jpg", archive / "0_hangs.jpg")
+    line = command_line("screen", archive, "-o", tmp_path, "--evidence", "none", "--cores", 2)
+    with subprocess.Popen(line, env=fragile, stderr=subprocess.PIPE) as screening:
+        wait_for_rows(tmp_path, 1)
+        screening.send_signal(signal.SIGINT)
+        assert screening.communicate(timeout=30)[1] == b""
+
+
+def test_neither_a_script_in_the_current_folder_nor_a_long_tmpdir_matters(archive, tmp_path):
+    (tmp_path / "random.py").write_text("raise SystemExit(1)")
+    (long := tmp_path / ("t" * 90)).mkdir()
+    line = [sys.executable, "-P", *command_line("screen", archive / "1_left.jpg", "-o", "out")[1:]]
+    for temporary in ({}, {"TMPDIR": str(long)}):
+        environment = os.environ | {"PYTHONSAFEPATH": ""} | temporary
+        assert "1 graded" in run(*line, cwd=tmp_path, env=environment)
+        shutil.rmtree(tmp_path / "out")
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The `retigrade` command. Each command imports its work when it runs, to start quickly."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -63,6 +64,7 @@ def _options(
 
 def main() -> None:
     silence_decoders()
+    os.environ["PYTHONSAFEPATH"] = "1"  # or a worker would import from the current folder
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the console's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -7,11 +7,11 @@ from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from functools import partial
 
-from distributed import Client, KilledWorker
+from distributed import Client, KilledWorker, get_worker
 
 from retigrade import __version__
 from retigrade.errors import RetigradeError
-from retigrade.jobs.workers import Item, Result, use_cores
+from retigrade.jobs.workers import Item, Result, in_time, use_cores
 
 _PATIENCE = 10  # seconds, for the scheduler to answer
 _WAIT_FOR_WORKERS = 120
@@ -69,4 +69,5 @@ def _on_worker(version: str, work: Callable[[Item], Result], item: Item) -> Resu
     if version != __version__:
         raise RetigradeError(f"a worker has retigrade {__version__}, but this is {version}")
     use_cores(1)  # Dask gives each of a worker's cores a task
-    return work(item)
+    is_alone = get_worker().state.nthreads == 1  # the watchdog serves one task at a time
+    return in_time(work, item) if is_alone else work(item)

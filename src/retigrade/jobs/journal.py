@@ -34,9 +34,9 @@ class Journal(Generic[Result]):
         self._database, self._kind = database, kind
         self._settings = _digest(__version__, CROP_VERSION, settings)
 
-    def enter(self, file: PhotoFile) -> str:
+    def enter(self, file: PhotoFile, *own_settings: object) -> str:
         """Count the file into this run, and give its key."""
-        key = _digest(file.name) + _digest(self._settings, _state(file.path))
+        key = _digest(file.name) + _digest(self._settings, own_settings, _state(file.path))
         self._database.execute("REPLACE INTO this_run VALUES (?, ?)", (file.name, key))
         return key
 
@@ -82,7 +82,7 @@ def open_journal(path: Path, kind: type[Result], settings: object) -> Iterator[J
     except sqlite3.OperationalError as error:
         raise RetigradeError(f"cannot write to {path.parent}: {error}") from error
     except sqlite3.DatabaseError as error:
-        raise RetigradeError(f"{path} is damaged; delete it, and run again") from error
+        raise RetigradeError(f"{path} is damaged; choose another folder") from error
 
 
 def _digest(*parts: object) -> str:

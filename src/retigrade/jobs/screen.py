@@ -13,7 +13,9 @@ from retigrade.jobs.journal import Journal, open_journal
 from retigrade.jobs.progress import tally
 from retigrade.jobs.screen_file import Evidence, Order, Screened, ScreenFile, outliner
 from retigrade.jobs.workers import CRASHED, Processes, Workers, alone, as_they_finish
+from retigrade.photos.decode import read_identity
 from retigrade.photos.discovery import REPORT_PICTURES
+from retigrade.photos.identity import Identity
 from retigrade.reports.case_files import CASE_FORMATS, require_libraries, write_case_files
 from retigrade.reports.csv_tables import growing_table, write_csv
 from retigrade.reports.output_folder import replacing_results
@@ -114,14 +116,15 @@ def _fill(
 
     def orders() -> Iterator[Order]:
         for file in roster.files:
-            key, earlier = journal.enter(file), journal.get(file.name)
+            key, earlier = journal.enter(file, roster.unused_tags(file)), journal.get(file.name)
             if earlier and earlier.settled and _has_pictures(earlier, folder):
                 show(file, earlier)
             else:
                 yield Order(file, key, os.access(file.path, os.F_OK))
 
-    def unreadable(_: Order) -> tuple[Screened, dict[str, bytes]]:
-        return Screened(finding=Finding("unreadable", CRASHED)), {}
+    def unreadable(order: Order) -> tuple[Screened, dict[str, bytes]]:
+        tags = alone(workers, read_identity, order.file.path, lambda _: Identity())
+        return Screened(finding=Finding("unreadable", CRASHED), tags=tags), {}
 
     def without_pictures(order: Order) -> tuple[Screened, dict[str, bytes]]:
         """Outlining takes the most memory, and a grade must not be lost to it."""
@@ -134,7 +137,8 @@ def _fill(
     reused = len(roster.files)
     for order, (result, files) in as_they_finish(workers, work, orders(), without_pictures):
         save_files(folder, files)
-        journal.add(order.key, result)
+        tags = replace(result.tags, **roster.unused_tags(order.file))
+        journal.add(order.key, result.model_copy(update={"tags": tags}))
         show(order.file, result)
         reused -= 1
     return reused

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 from rich.console import Console
@@ -13,14 +14,14 @@ from retigrade.jobs.segment_file import Segmented, SegmentFile, fits, mask_file
 from retigrade.jobs.workers import CRASHED, Processes, as_they_finish
 from retigrade.reports.columns import Cell
 from retigrade.reports.csv_tables import keep_earlier_rows, write_rows
-from retigrade.reports.output_folder import adding_results
+from retigrade.reports.output_folder import adding_results, files_below
 from retigrade.screening.files import Paths, PhotoFile, gather_files
 from retigrade.segmentation.measurements import columns
 from retigrade.segmentation.segmenter import Segmenter
 
 MEASUREMENTS_FILE = "measurements.csv"
 
-_JOURNAL_FILE = "journal.sqlite"
+_JOURNAL_FILE = ".retigrade-segment-journal.sqlite"
 
 
 def segment_to_folder(
@@ -36,14 +37,15 @@ def segment_to_folder(
     files = gather_files(paths)
     blank: dict[str, Cell] = dict.fromkeys(columns(segmenter.structures))
     statuses: Counter[str] = Counter()
-    expected = (mask_file(file, name) for file in files for name in segmenter.outlined)
+    masks = (mask_file(file, name) for file in files for name in segmenter.outlined)
+    expected = chain([MEASUREMENTS_FILE], filter(fits, masks))
     settings = list(segmenter.models.values()), segmenter.structures, probabilities
     wanted = {MEASUREMENTS_FILE}
 
-    with adding_results(folder, [*wanted, *filter(fits, expected)], "segment", resumes=True) as at:
+    with adding_results(folder, expected, "segment", resumes=True) as at:
         work = SegmentFile(segmenter.given, segmenter.structures, probabilities, at)
         with (
-            open_journal(at / _JOURNAL_FILE, Segmented, settings) as journal,
+            open_journal(folder / _JOURNAL_FILE, Segmented, settings) as journal,
             closing(Processes(len(files), cores)) as workers,
             tally("Segmenting", len(files), console) as advance,
         ):
@@ -71,7 +73,9 @@ def segment_to_folder(
             write_rows(at / MEASUREMENTS_FILE, map(row, files))
         if (folder / MEASUREMENTS_FILE).exists():
             keep_earlier_rows(at / MEASUREMENTS_FILE, folder / MEASUREMENTS_FILE, "path")
-        for staged in list(at.rglob("*")):  # the journal, and what another run left unfinished
-            if staged.is_file() and staged.relative_to(at).as_posix() not in wanted:
-                staged.unlink()
+        for staged in files_below(at):
+            if staged not in wanted:  # another run left it unfinished
+                (at / staged).unlink()
+        wanted.clear()
+    (folder / _JOURNAL_FILE).unlink(missing_ok=True)
     return statuses

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
@@ -20,11 +21,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 SECONDS_A_FILE = 60
-CRASHED = f"reading it crashed the decoder, or took over {SECONDS_A_FILE} s"
+CRASHED = f"reading it crashed the decoder, ran out of memory, or took over {SECONDS_A_FILE} s"
 
 _BYTES_A_WORKER = 1.5e9  # the mask models' peak, with room to spare
 _MOST_WORKERS = 60  # Windows can wait for no more
-_FORKS = sys.platform == "linux"
+_SECONDS_TO_FINISH = 3
+# The fork server's socket lies in that folder, and a socket's path must be short.
+_FORKS = sys.platform == "linux" and len(os.fsencode(tempfile.gettempdir())) < 72
 
 
 class Workers(Protocol):
@@ -60,18 +63,19 @@ def as_they_finish(
 ) -> Iterator[tuple[Item, Result]]:
     """`if_fatal` answers for an item that kills its worker even when it is alone."""
     waiting, running = iter(items), dict[Future[Result], Item]()
+    fatal = workers.crash, MemoryError
     while True:
         for item in islice(waiting, max(3 * workers.count - len(running), 0)):
             running[workers.submit(work, item)] = item
         if not running:
             return
         done = wait(running, return_when=FIRST_COMPLETED).done
-        if any(isinstance(future.exception(), workers.crash) for future in done):
+        if any(isinstance(future.exception(), fatal) for future in done):
             done = wait(running).done
             workers.recover()
         for future in done:
             item = running.pop(future)
-            if isinstance(future.exception(), workers.crash):
+            if isinstance(future.exception(), fatal):
                 yield item, alone(workers, work, item, if_fatal)
             else:
                 yield item, future.result()
@@ -82,7 +86,7 @@ def alone(
 ) -> Result:
     try:
         return workers.submit(work, item).result()
-    except workers.crash:
+    except (workers.crash, MemoryError):
         workers.recover()
         return if_fatal(item)
 
@@ -98,11 +102,12 @@ class Processes:
         self._cores = cores or usable_cores()
         affordable = self._cores if cores else psutil.virtual_memory().total / _BYTES_A_WORKER
         self.count = max(min(self._cores, files, int(affordable), _MOST_WORKERS), 1)
+        self._not_ours = set(multiprocessing.active_children())
         self._pool = self._new_pool()
 
     def submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         try:
-            return self._pool.submit(partial(_in_time, work), item)
+            return self._pool.submit(partial(in_time, work), item)
         except BrokenProcessPool as error:  # it broke since the last result came
             lost: Future[Result] = Future()
             lost.set_exception(error)
@@ -115,7 +120,15 @@ class Processes:
             raise RetigradeError("no worker process can start; is the machine out of memory?")
 
     def close(self) -> None:
+        """A worker that hangs is not waited for."""
+        impatience = threading.Timer(_SECONDS_TO_FINISH, self._kill)
+        impatience.start()
         self._pool.shutdown(cancel_futures=True)
+        impatience.cancel()
+
+    def _kill(self) -> None:
+        for worker in set(multiprocessing.active_children()) - self._not_ours:
+            worker.kill()
 
     def _new_pool(self) -> Executor:
         context = multiprocessing.get_context("forkserver" if _FORKS else "spawn")
@@ -143,7 +156,7 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _in_time(work: Callable[[Item], Result], item: Item) -> Result:
+def in_time(work: Callable[[Item], Result], item: Item) -> Result:
     """This watchdog ends the process even while a decoder holds the interpreter."""
     with open(os.devnull, "w") as nowhere:  # noqa: PTH123
         faulthandler.dump_traceback_later(SECONDS_A_FILE, exit=True, file=nowhere)

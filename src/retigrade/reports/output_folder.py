@@ -1,6 +1,7 @@
 """Replace earlier results in a folder, and nothing else that is in it."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -34,6 +35,12 @@ def adding_results(
     return _Results(folder, f"-{job}", keeps_earlier=True).staging(expected, resumes)
 
 
+def files_below(folder: Path) -> Iterator[str]:
+    """Relative names. `rglob` would hold a `Path` for each."""
+    for parent, _, names in os.walk(folder):
+        yield from ((Path(parent) / name).relative_to(folder).as_posix() for name in names)
+
+
 class _Results:
     def __init__(self, folder: Path, mark: str, *, keeps_earlier: bool) -> None:
         self.folder = folder
@@ -52,9 +59,11 @@ class _Results:
             names, record = set(expected), self._read_record()
             self._refuse_foreign(sorted(names), record)
             self._refuse_other_command(names, record)
+            del names, record  # they grow with the job
             staging = folder / self.staging_folder
-            if not resumes:
-                shutil.rmtree(staging, ignore_errors=True)
+            for abandoned in folder.glob(f"{self.staging_folder}*"):
+                if not (resumes and abandoned == staging):
+                    shutil.rmtree(abandoned, ignore_errors=True)
             staging.mkdir(exist_ok=resumes)
             finished = False
             try:
@@ -81,8 +90,7 @@ class _Results:
 
     def _move_in(self, staging: Path) -> None:
         folder, earlier = self.folder, self._read_record()
-        files = (path for path in staging.rglob("*") if path.is_file())
-        written = {path.relative_to(staging).as_posix(): [_checksum(path)] for path in files}
+        written = {name: [_checksum(staging / name)] for name in files_below(staging)}
         self._refuse_foreign(written, earlier)
         # Should the move be cut short, both runs' files are still known to be ours.
         both = {name: earlier.get(name, []) + written.get(name, []) for name in earlier | written}

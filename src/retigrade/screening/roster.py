@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from retigrade.errors import RetigradeError
 from retigrade.photos.identity import Identity, identity_from_name
@@ -28,14 +29,24 @@ class Roster:
             )
 
     def identify(self, file: PhotoFile, finding: Finding, tags: Identity) -> Finding:
-        name = PurePosixPath(file.name)
-        matched = self._pattern.read(file.name) if self._pattern else None
-        patterned, folder = matched or (Identity(), "/".join(name.parts[:-1]))
-        named = identity_from_name(name.stem)
-        given = (self.table.identities.get(file.name, Identity()), patterned)
+        given, folder = self._given(file)
+        named = identity_from_name(PurePosixPath(file.name).stem)
         found = settle_identity(finding, given, tags, named, folder)
         visit = found.visit if found.patient else ""
         return replace(found, path=file.name, patient=found.patient or file.name, visit=visit)
+
+    def unused_tags(self, file: PhotoFile) -> dict[str, Any]:
+        """Blanks for them. What the user overrides may be what a pseudonym is meant to hide."""
+        given, unused = self._given(file)[0], ["instance"]
+        unused += ["patient"] if any(source.patient for source in given) else []
+        unused += ["day", "study"] if any(source.visit for source in given) else []
+        return dict.fromkeys(unused, "")
+
+    def _given(self, file: PhotoFile) -> tuple[tuple[Identity, Identity], str]:
+        """The table's word and the pattern's, and the folder that the pattern leaves."""
+        matched = self._pattern.read(file.name) if self._pattern else None
+        patterned, folder = matched or (Identity(), file.name.rpartition("/")[0])
+        return (self.table.identities.get(file.name, Identity()), patterned), folder
 
 
 def settle_identity(

@@ -33,7 +33,7 @@ def prepare(network: Network, crops: Crops, schedule: Schedule, checkpoint: Path
             started = time.monotonic()
             stem.fit(_images(crops, stage, 0, started, device))
             seconds += time.monotonic() - started
-    steps = min(crops.steps_in(recipe.pretraining_epochs), schedule.steps)
+    steps = min(crops.steps_in(recipe.pretraining_epochs), schedule.steps) * recipe.processes
     for autoencoder in network.parts(SparseAutoencoder) if steps else ():
         seconds += _pretrain(autoencoder, crops, Schedule(steps, limit), checkpoint, device)
     return seconds
