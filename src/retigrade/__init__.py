@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from retigrade.segmentation.segmenter import Segmentation as Segmentation
     from retigrade.segmentation.segmenter import Segmenter as Segmenter
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Imported on first use, so that the command starts quickly and PyTorch stays optional.
 _HOMES = {
