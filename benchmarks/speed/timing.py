@@ -19,6 +19,8 @@ from retigrade.models.manifest import GRAPH_FILE, model_folder
 from retigrade.models.runtime import Graph
 from retigrade.parallel import map_in_order
 
+_SAMPLED_FROM = 3  # seconds; a shorter run would hide its peak between two looks
+
 
 @dataclass(frozen=True)
 class Timing:
@@ -64,7 +66,8 @@ def command(name: str, photographs: int, *arguments: object, repeats: int = 1) -
                 sys.exit(f"failed: {' '.join(line)}")
             ended.set()
 
-    return Timing(name, photographs, timed(name, photographs, run, repeats).seconds, max(peaks))
+    seconds = timed(name, photographs, run, repeats).seconds
+    return Timing(name, photographs, seconds, max(peaks) if seconds > _SAMPLED_FROM else None)
 
 
 def _watch_memory(pid: int, ended: Event, megabytes: list[float]) -> None:

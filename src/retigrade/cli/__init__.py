@@ -1,5 +1,7 @@
 """The `retigrade` command. Each command imports its work when it runs, to start quickly."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -64,6 +66,7 @@ def _options(
 
 def main() -> None:
     silence_decoders()
+    atexit.register(gc.freeze)  # the last collection would take a twentieth of a short run
     os.environ["PYTHONSAFEPATH"] = "1"  # or a worker would import from the current folder
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the console's encoding
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,5 +1,6 @@
 """Arguments and console output that several commands have in common."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -42,6 +43,7 @@ def resumable(work: str) -> Iterator[None]:
     """For a command whose workers run the module `work`."""
     from retigrade.jobs.workers import prepare_workers
 
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would slow the start
     prepare_workers("retigrade.cli", work)
     try:
         yield

@@ -48,6 +48,7 @@ def prepare_workers(*modules: str) -> None:
     if _FORKS:
         from multiprocessing import forkserver
 
+        os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")  # far fewer page faults
         forkserver.set_forkserver_preload(list(modules))
         # It inherits this, and so stays silent if Ctrl-C comes while it imports.
         answer = signal.signal(signal.SIGINT, signal.SIG_IGN)
