@@ -43,8 +43,10 @@ def beside_peers(inputs: Inputs) -> None:
 
 
 def formats(inputs: Inputs) -> None:
-    screener, least = Screener(), floor(inputs.originals[:FEW])
+    """DICOM wraps the JPEG, and so has its floor."""
+    screener = Screener()
     for form, files in inputs.formats.items():
+        least = floor(inputs.formats["JPEG"] if form == "DICOM" else files)
         folder, _ = inputs.folder(FEW, files)
         show(_screen(f"command, {form}", FEW, folder, "none"), least)
         show(timed(f"Python, {form}", FEW, partial(screener.screen, folder)), least)
