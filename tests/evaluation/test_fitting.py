@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from retigrade.evaluation.fitting import fit_cut_points, fit_logistic, fit_proliferative
+from retigrade.evaluation.fitting import (
+    fit_calibration,
+    fit_cut_points,
+    fit_logistic,
+    fit_proliferative,
+)
 from retigrade.models.calibration import Calibration, Logistic, severity
 
 
@@ -18,6 +23,14 @@ def test_where_grades_overlap_the_referral_cut_point_leans_towards_referring():
     grades = random.integers(5, size=4000)
     cut_points = fit_cut_points(grades + random.normal(0, 0.5, 4000), grades)
     assert 1.5 - cut_points[1] > cut_points[2] - 2.5 + 0.1
+
+
+def test_the_referral_cut_point_falls_until_a_recall_is_reached():
+    random = np.random.default_rng(0)
+    grades = random.integers(5, size=2000)
+    outputs = {"logits": np.zeros((2000, 5)), "score": grades + random.normal(0, 1, 2000)}
+    fitted = fit_calibration(outputs, grades, np.full(2000, -1), referable_recall=0.99)
+    assert np.mean(fitted.grades(outputs)[grades >= 2] >= 2) == pytest.approx(0.99, abs=0.002)
 
 
 def test_a_grade_that_validation_lacks_can_still_be_given():

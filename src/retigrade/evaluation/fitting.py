@@ -33,13 +33,19 @@ _NORMAL_SPARED = 0.98
 _PROLIFERATIVE_RANGE = 0.1, 0.5
 
 
-def fit_calibration(outputs: RawOutputs, grades: Grades, dme: Grades) -> Calibration:
+def fit_calibration(
+    outputs: RawOutputs, grades: Grades, dme: Grades, referable_recall: float = 0
+) -> Calibration:
     graded, dme_known = grades != UNKNOWN, dme != UNKNOWN
     scores = severity(outputs)[graded]
+    cut_points = fit_cut_points(scores, grades[graded])
+    if referable_recall:
+        highest = np.quantile(scores[grades[graded] >= REFERABLE_GRADE], 1 - referable_recall)
+        cut_points[:REFERABLE_GRADE] = np.minimum(cut_points[:REFERABLE_GRADE], highest)
     has_dme = "dme" in outputs and min((dme == 0).sum(), (dme == 1).sum()) >= _MIN_LABELS
     return Calibration.model_validate(
         {
-            "cut_points": fit_cut_points(scores, grades[graded]).round(4).tolist(),
+            "cut_points": cut_points.round(4).tolist(),
             "referable": fit_logistic(scores, grades[graded] >= REFERABLE_GRADE),
             "dme": fit_logistic(outputs["dme"][dme_known], dme[dme_known] == 1)
             if has_dme

@@ -195,7 +195,8 @@ class Grading:
 
     def fit(self, outputs: RawOutputs, examples: Sequence[Example]) -> Fitted:
         truth, scores = known([example.grade for example in examples]), severity(outputs)
-        calibration = fit_calibration(outputs, truth, oedema_labels(examples))
+        oedema = oedema_labels(examples)
+        calibration = fit_calibration(outputs, truth, oedema, self.recipe.referable_recall)
         recall = self.recipe.proliferative_recall
         further = {
             "other": self._fit_other(outputs, examples),

@@ -112,6 +112,8 @@ class Recipe(Settings):
         default=(1.0,) * GRADE_COUNT, min_length=GRADE_COUNT, max_length=GRADE_COUNT
     )
     """For cross-entropy."""
+    referable_recall: float = Field(default=0, ge=0, lt=1)
+    """The least share of validation's grade 2 and worse that its cut point must refer."""
     proliferative_recall: float = Field(default=0, ge=0, lt=1)
     """The share of validation's grade 4 to name, by its probability if not by its score."""
     class_loss_weight: NonNegativeFloat = 0.5
