@@ -1,4 +1,5 @@
 import os
+import signal
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import retigrade
 from retigrade.datasets.dataset import load_dataset
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# A shell ignores Ctrl-C for a background job, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -33,3 +33,11 @@ def test_each_limit_refuses_with_its_own_reason(light, faults, features, is_fund
     assert verdict.is_fundus == is_fundus
     assert verdict.fault.startswith(fault)
     assert (verdict.value >= 0.5) == (not fault) == (not verdict.fault)
+
+
+def test_the_networks_verdict_is_added_to_the_measures():
+    measured = Quality(0.9, measures={"light": 2.4}, weakest="dark")  # 1.2 past the limit
+    gate = GATE.model_copy(update={"network_weight": 1})
+    for ungradable, refused in ((-1.3, False), (-1.1, True)):
+        outputs = {"faults": np.array([[ungradable, *CLEAR[1:]]]), "features": np.eye(1, 3)}
+        assert bool(gate.judge(measured, outputs, diseased=False).fault) == refused

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from retigrade.faults import ADVICE, FAULTS, NOT_FUNDUS, UNGRADABLE
 from retigrade.photos.quality import GRADABLE, Quality
@@ -21,6 +22,8 @@ class Gate(Settings):
 
     weights: dict[str, float]
     """For the measures of light and detail, which a network's evened-out input hides."""
+    network_weight: float = Field(default=0, exclude_if=lambda value: not value)
+    """For the network's own verdict, beside those."""
     measured_limit: float
     ungradable_limit: float
     not_fundus_limit: float
@@ -33,8 +36,9 @@ class Gate(Settings):
     def packed(centres: NDArray[np.floating]) -> str:
         return base64.b64encode(centres.astype("<f2").tobytes()).decode()
 
-    def poorness(self, measures: Mapping[str, float]) -> float:
-        return sum(weight * measures[name] for name, weight in self.weights.items())
+    def poorness(self, measures: Mapping[str, float], ungradable: float) -> float:
+        measured = sum(weight * measures[name] for name, weight in self.weights.items())
+        return measured + self.network_weight * ungradable
 
     def distance(self, features: NDArray[np.floating]) -> float:
         """The cosine distance to the nearest centre."""
@@ -49,8 +53,9 @@ class Gate(Settings):
         logits = dict(zip(FAULTS, outputs["faults"][0].tolist(), strict=True))
         if logits[NOT_FUNDUS] > self.not_fundus_limit and not diseased:
             return _STRANGE
+        poorness = self.poorness(measured.measures, logits[UNGRADABLE])
         margin, fault = min(
-            (self.measured_limit - self.poorness(measured.measures), measured.weakest),
+            (self.measured_limit - poorness, measured.weakest),
             (self.ungradable_limit - logits[UNGRADABLE], max(ADVICE, key=logits.__getitem__)),
         )
         value = min(measured.value, 0.5 + 0.5 * math.tanh(margin / _LOGITS_PER_STEP / 2))

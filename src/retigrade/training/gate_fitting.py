@@ -45,13 +45,15 @@ def fit_gate(
         centres.append(outputs["features"][others].mean(axis=0))
     gate = Gate(
         weights=_weights(rejects, _some_of_each_source(list(filter(task.gradable, training)))),
+        network_weight=1,  # both give log odds
         measured_limit=0,
         ungradable_limit=max(float(np.quantile(faults[UNGRADABLE], _KEPT_BY_NETWORK)), 0),
         not_fundus_limit=max(float(faults[NOT_FUNDUS].max()), 0),
         centres=Gate.packed(np.array(centres)),
         distance_limit=0,
     )
-    poorness = np.array([np.nan if q.fault else gate.poorness(q.measures) for q in measured])
+    judged = zip(measured, faults[UNGRADABLE].tolist(), strict=True)
+    poorness = np.array([np.nan if q.fault else gate.poorness(q.measures, n) for q, n in judged])
     limit = float(np.nanquantile(poorness, _KEPT_BY_MEASURES))
     distance = np.quantile([gate.distance(row) for row in features[poorness <= limit]], _FAMILIAR)
     return gate.model_copy(
