@@ -14,6 +14,7 @@ from retigrade.photos.quality import GRADABLE, Quality
 from retigrade.settings import Settings
 
 _LOGITS_PER_STEP = 2  # so that quality does not leap from 1 to 0 about a limit
+_SUSPECTED = -2  # the logit from which the network names the fault, and not the measures
 _STRANGE = Quality(0.0, "it does not look like a colour fundus photograph", is_fundus=False)
 
 
@@ -54,10 +55,9 @@ class Gate(Settings):
         if logits[NOT_FUNDUS] > self.not_fundus_limit and not diseased:
             return _STRANGE
         poorness = self.poorness(measured.measures, logits[UNGRADABLE])
-        margin, fault = min(
-            (self.measured_limit - poorness, measured.weakest),
-            (self.ungradable_limit - logits[UNGRADABLE], max(ADVICE, key=logits.__getitem__)),
-        )
+        margin = min(self.measured_limit - poorness, self.ungradable_limit - logits[UNGRADABLE])
+        likeliest = max(ADVICE, key=logits.__getitem__)
+        fault = likeliest if logits[likeliest] > _SUSPECTED else measured.weakest
         value = min(measured.value, 0.5 + 0.5 * math.tanh(margin / _LOGITS_PER_STEP / 2))
         if value < GRADABLE:
             return Quality(value, measured.fault or ADVICE[fault])
